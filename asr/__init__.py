@@ -1,0 +1,1 @@
+"""A GMM/HMM speech recogniser."""

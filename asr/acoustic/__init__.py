@@ -1,0 +1,1 @@
+"""Gaussian mixtures, HMM topology, state tying and sufficient statistics."""

@@ -1,0 +1,3 @@
+"""Speaker adaptation."""
+
+STAGES: dict[str, str] = {}

@@ -1,0 +1,1 @@
+"""The asr command: parse, call the library, print."""

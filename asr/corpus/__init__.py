@@ -1,0 +1,1 @@
+"""Utterances, audio, and the readers of corpus layouts."""

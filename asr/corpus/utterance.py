@@ -1,0 +1,67 @@
+"""What a corpus is: utterances, and where their audio lies."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from asr.arrays import Array
+
+
+@dataclass(frozen=True)
+class AudioSource:
+    """A span of one recording. Exactly one of `path` and `command` is set."""
+
+    path: Path | None = None
+    command: str | None = None
+    """A shell command that writes the audio to stdout. Readers set it only after the user's opt-in."""
+    start: float = 0.0
+    end: float | None = None
+    """Seconds from the start of the recording; None is its end."""
+    channel: int | None = None
+    """Counted from 0; None mixes the channels down."""
+
+
+class Effect(Protocol):
+    """A reproducible change to audio, applied each time that the audio is loaded."""
+
+    @property
+    def key(self) -> str:
+        """Differs whenever the output would."""
+
+    @property
+    def stretch(self) -> float:
+        """Output length over input length. Copies with 1.0 stay frame-aligned with their source."""
+
+    def __call__(self, samples: Array, rate: int) -> Array: ...
+
+
+@dataclass(frozen=True)
+class Utterance:
+    id: str
+    audio: AudioSource
+    words: tuple[str, ...] | None = None
+    """The transcript in the user's spelling (NFC); None if there is none."""
+    speaker: str | None = None
+    recording: str | None = None
+    """The id of the recording that this is a segment of; None if it is a whole file."""
+    origin: str = ""
+    """`file:line` of the transcript or entry, for messages."""
+    phones: tuple[tuple[float, float, str], ...] = ()
+    """The corpus's own phone labels as (start, end, phone), in seconds."""
+    effects: tuple[Effect, ...] = ()
+    condition: str = ""
+    """Names the augmentation that made this copy, such as `cafe_10dB`; empty for original speech."""
+    source: "Utterance | None" = None
+    """The clean utterance that this one is a copy or a recorded twin of."""
+    seconds: float = 0.0
+    rate: int = 0
+    content: str = ""
+    """Duration, the file's sample rate and a digest of the audio. `survey` fills these three in."""
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """An utterance that could not be used, and why."""
+
+    id: str
+    reason: str

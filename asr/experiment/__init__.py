@@ -1,0 +1,1 @@
+"""Configs, the cache, the runner and ablations."""

@@ -1,0 +1,3 @@
+"""The hierarchical phone classifier."""
+
+STAGES: dict[str, str] = {}

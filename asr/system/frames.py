@@ -1,0 +1,60 @@
+"""Feature frames, and the description that travels with them along the front-end."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from asr.arrays import Array, offsets_of
+
+
+@dataclass(frozen=True, eq=False)
+class FrameInfo:
+    kind: Literal["log_mel", "cepstra", "other"]
+    """What the static columns hold. A projection makes them `other`."""
+    dim: int
+    static: int
+    """The first `static` columns belong to the frame itself; the rest are context, such as deltas."""
+    rate: int
+    hop: int
+    """Samples from one frame to the next."""
+    dct: Array | None = None
+    """(static, bands): cepstra = dct @ natural log of the mel powers, with the lifter folded in."""
+    c0: bool = False
+    """Column 0 is the zeroth cepstral coefficient."""
+    normalised: bool = False
+    delta_filters: Array | None = None
+    """(dim // static, 2w+1) taps over time that give each block of columns, if they are deltas."""
+
+    @property
+    def hop_seconds(self) -> float:
+        return self.hop / self.rate
+
+
+class Spectrum(NamedTuple):
+    power: Array
+    """(T, bins) float32."""
+    log_energy: Array | None = None
+    """(T,) of the waveform, for the stages that use it in place of c0."""
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """The frames of U utterances, end to end."""
+
+    frames: Array
+    """(T, D) float32."""
+    bounds: Array
+    """(U+1,) utterance u is frames[bounds[u]:bounds[u+1]], which may be empty."""
+
+    @classmethod
+    def of(cls, utterances: Sequence[Array]) -> "Batch":
+        return cls(np.concatenate(utterances, dtype=np.float32), offsets_of([len(u) for u in utterances]))
+
+    def split(self) -> list[Array]:
+        return [self.frames[a:b] for a, b in pairwise(self.bounds.tolist())]
+
+    def with_frames(self, frames: Array) -> "Batch":
+        return Batch(np.ascontiguousarray(frames, np.float32), self.bounds)

@@ -1,0 +1,43 @@
+"""Reading users' text files, and deciding when two spellings are the same word."""
+
+import gzip
+import unicodedata
+import zlib
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from asr.errors import AsrError, at
+
+_APOSTROPHES = str.maketrans("’‘ʼ", "'''")
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Every line of a UTF-8 file (gzipped if named .gz) with its number, without its line end.
+
+    The text is not normalised, since a path in it must keep its exact characters.
+    """
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            for number, line in enumerate(file, 1):
+                if "\0" in line:
+                    raise UnicodeError
+                yield number, line.rstrip("\n")
+    except UnicodeError:
+        raise AsrError(at(path, None, "this is not UTF-8 text; save it as UTF-8")) from None
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise AsrError(at(path, None, f"the gzip file is damaged ({error}); copy it again")) from None
+    except OSError as error:
+        raise AsrError(at(path, None, f"cannot be read ({error.strerror}); check the path")) from None
+
+
+def nfc(text: str) -> str:
+    """Composed form. Unlike NFKC it keeps tʰ apart from th."""
+    return unicodedata.normalize("NFC", text)
+
+
+@lru_cache(maxsize=1 << 18)
+def fold(word: str) -> str:
+    """The key under which words match: letter case, composition and apostrophe shape ignored."""
+    return nfc(word.lower()).translate(_APOSTROPHES)

@@ -1,0 +1,3 @@
+"""Steps that turn one system into a better one."""
+
+STAGES: dict[str, str] = {}

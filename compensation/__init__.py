@@ -1,0 +1,3 @@
+"""Noise simulation and compensation."""
+
+STAGES: dict[str, str] = {}

@@ -1,0 +1,3 @@
+"""Front-end stages: cepstra, normalisation and context."""
+
+STAGES: dict[str, str] = {}

@@ -1,0 +1,3 @@
+"""Discriminant projections."""
+
+STAGES: dict[str, str] = {}
