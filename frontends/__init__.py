@@ -1,3 +1,13 @@
 """Front-end stages: cepstra, normalisation and context."""
 
-STAGES: dict[str, str] = {}
+STAGES: dict[str, str] = {
+    "frontend.mfcc": "frontends.cepstra:Mfcc",
+    "frontend.fbank": "frontends.cepstra:Fbank",
+    "frontend.plp": "frontends.plp:Plp",
+    "frontend.librosa": "frontends.librosa_features:Librosa",
+    "frontend.deltas": "frontends.deltas:Deltas",
+    "frontend.stack": "frontends.stack:Stack",
+    "frontend.cmn": "frontends.normalise:Cmn",
+    "frontend.cmvn": "frontends.normalise:Cmvn",
+    "frontend.heq": "frontends.normalise:Heq",
+}
