@@ -1,0 +1,66 @@
+"""Kaldi data directories: wav.scp, and optionally text, utt2spk and segments."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from asr.corpus.reading import Reading, locate, safe_id, words_of
+from asr.corpus.utterance import AudioSource, Utterance
+
+
+def read_kaldi(folder: Path, reading: Reading) -> list[Utterance]:
+    recordings = _recordings(folder, reading)
+    listing = "segments" if (folder / "segments").is_file() else "wav.scp"
+    utterances = _segments(folder / listing, recordings, reading) if listing == "segments" else recordings
+    text, speakers = (
+        reading.table(folder / name) if (folder / name).is_file() else None for name in ("text", "utt2spk")
+    )
+    for key, (origin, _) in (text or {}).items():
+        if key not in utterances:
+            reading.report(origin, f"'{key}' is not in {listing}; add it there or remove this line")
+    joined = []
+    for key, utterance in utterances.items():
+        for name, table in ("text", text), ("utt2spk", speakers):
+            if table is not None and key not in table:
+                reading.report(
+                    utterance.origin, f"'{key}' is not in {name}; add it there or remove this line"
+                )
+        if speakers and key in speakers:
+            origin, speaker = speakers[key]
+            if not speaker:
+                reading.report(origin, "expected `utterance speaker`")
+            utterance = replace(utterance, speaker=safe_id(speaker))
+        if text and key in text:
+            utterance = replace(utterance, origin=text[key][0], words=words_of(text[key][1]))
+        joined.append(utterance)
+    return joined
+
+
+def _recordings(folder: Path, reading: Reading) -> dict[str, Utterance]:
+    roots = reading.roots(folder)
+    recordings = {}
+    for key, (origin, value) in reading.table(folder / "wav.scp").items():
+        if not value:
+            reading.report(origin, "expected `id path`")
+        if value.endswith("|"):
+            audio = reading.command(value[:-1].strip(), origin)
+        else:
+            audio = AudioSource(locate(value.strip('"'), roots))
+        recordings[key] = Utterance(key, audio, origin=origin)
+    return recordings
+
+
+def _segments(path: Path, recordings: dict[str, Utterance], reading: Reading) -> dict[str, Utterance]:
+    segments = {}
+    for key, (origin, value) in reading.table(path).items():
+        fields = words_of(value)
+        segments[key] = Utterance(key, AudioSource(), origin=origin)  # so that its text is not reported too
+        if len(fields) < 3 or len(fields) > 4 or not all(extra.isdecimal() for extra in fields[3:]):
+            reading.report(origin, "expected `utterance recording start end`, and at most a channel number")
+        elif fields[0] not in recordings:
+            reading.report(origin, f"the recording '{fields[0]}' is not in wav.scp; add it there")
+        else:
+            start, end = reading.span(fields[1], fields[2], origin)
+            channel = int(fields[3]) if fields[3:] else None
+            audio = replace(recordings[fields[0]].audio, start=start, end=end, channel=channel)
+            segments[key] = Utterance(key, audio, recording=fields[0], origin=origin)
+    return segments
