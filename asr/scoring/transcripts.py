@@ -1,0 +1,130 @@
+"""Reading what is scored: Kaldi text, trn, utt2spk and folding maps."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from os import PathLike
+from pathlib import Path, PurePosixPath
+from sys import intern
+from typing import TypeVar
+
+from asr.errors import AsrError, at
+from asr.text import fold, nfc, read_lines
+
+Value = TypeVar("Value")
+Lines = Sequence[tuple[int, str]]
+
+_TRN_ID = re.compile(r"\(\s*([^\s()]+)(?:\s+-?[\d.]+)?\s*\)")  # Sphinx puts a score after the id
+_ALTERNATIVES = re.compile(r"\{ .* / .* \}")
+_SENTENCE_MARKS = ("<s>", "</s>")
+
+
+def read_transcripts(path: str | PathLike[str]) -> dict[str, tuple[str, ...]]:
+    """Utterance id -> words, from Kaldi text (`id words`), trn (`words (id)`) or a Kaldi data directory."""
+    file = Path(path, "text") if Path(path).is_dir() else Path(path)
+    lines = _content(file)
+    if _is_trn(file, lines):
+        return _table(file, _trn_rows(file, lines), "trn id")
+    return _table(file, _kaldi_rows(lines), "id", "; lines must be `id words` or `words (id)`")
+
+
+def read_hypotheses(path: str | PathLike[str], reference_ids: Collection[str]) -> dict[str, tuple[str, ...]]:
+    """Transcripts that must share at least one id with the references."""
+    hypotheses = read_transcripts(path)
+    if hypotheses.keys().isdisjoint(reference_ids):
+        cause = _mismatch(hypotheses, reference_ids)
+        raise AsrError(at(path, None, f"no utterance id in common with the reference: {cause}"))
+    return hypotheses
+
+
+def read_speakers(path: str | PathLike[str], reference_ids: Collection[str]) -> dict[str, str]:
+    """Utterance id -> speaker, from a Kaldi utt2spk file that must cover the references."""
+    rows = _fields(Path(path), (2,), "`utterance speaker`")
+    speakers = _table(Path(path), ((number, nfc(id), nfc(name)) for number, (id, name) in rows), "id")
+    if absent := [id for id in reference_ids if id not in speakers]:
+        problem = f"no speaker for {len(absent)} of the reference's utterances, such as '{absent[0]}'"
+        raise AsrError(at(path, None, f"{problem}; add a line for each"))
+    return speakers
+
+
+def read_folding(path: str | PathLike[str]) -> dict[str, str | None]:
+    """A map from `symbol replacement` lines. A symbol alone on its line is dropped."""
+    rows = _fields(Path(path), (1, 2), "`symbol replacement`, or a symbol alone to drop it")
+    return _table(Path(path), ((n, old, new[0] if new else None) for n, (old, *new) in rows), "symbol")
+
+
+def _content(path: Path) -> Lines:
+    """The lines that are neither blank nor `;;` comments."""
+    stripped = ((number, line.strip()) for number, line in read_lines(path))
+    return [(number, line) for number, line in stripped if line and not line.startswith(";;")]
+
+
+def _fields(path: Path, widths: Collection[int], form: str) -> Iterator[tuple[int, list[str]]]:
+    for number, line in _content(path):
+        fields = line.split()
+        if len(fields) not in widths:
+            raise AsrError(at(path, number, f"this line has {len(fields)} field(s); write {form}"))
+        yield number, fields
+
+
+def _table(path: Path, rows: Iterable[tuple[int, str, Value]], kind: str, hint: str = "") -> dict[str, Value]:
+    table: dict[str, Value] = {}
+    for number, key, value in rows:
+        if key in table:
+            raise AsrError(at(path, number, f"duplicate {kind} '{key}'; give each one line{hint}"))
+        table[key] = value
+    return table
+
+
+def _trn_id(line: str) -> str | None:
+    """The id in brackets that ends a line. The `(2)` of `word(2)` is a pronunciation, not an id."""
+    start = line.rfind("(")
+    if start < 0 or not (match := _TRN_ID.fullmatch(line, start)):
+        return None
+    return None if match[1].isdigit() and line[:start][-1:].strip() else match[1]
+
+
+def _is_trn(path: Path, lines: Lines) -> bool:
+    """Every line of a trn file ends in an id. A Kaldi line may end in `(laughs)`, but not most, uniquely."""
+    ids = [_trn_id(line) for _, line in lines]
+    if all(ids):
+        return True
+    if 2 * len(set(ids) - {None}) > len(ids):
+        problem = "most lines end in `(id)`, as in a trn file, but not this one; add its id"
+        raise AsrError(at(path, lines[ids.index(None)][0], problem))
+    return False
+
+
+def _trn_rows(path: Path, lines: Lines) -> Iterator[tuple[int, str, tuple[str, ...]]]:
+    for number, line in lines:
+        text, _, ending = line.rpartition("(")
+        if _ALTERNATIVES.search(text):
+            raise AsrError(at(path, number, "alternatives in `{ a / b }` are not supported; keep one"))
+        yield number, nfc(ending[:-1].split()[0]), _words(text)
+
+
+def _kaldi_rows(lines: Lines) -> Iterator[tuple[int, str, tuple[str, ...]]]:
+    for number, line in lines:
+        id = line.split(maxsplit=1)[0]
+        yield number, nfc(id), _words(line[len(id) :])
+
+
+def _words(text: str) -> tuple[str, ...]:
+    words = text.split()
+    if "s>" in text:
+        words = [word for word in words if word not in _SENTENCE_MARKS]
+    return tuple(map(intern, words))
+
+
+def _mismatch(ids: Collection[str], reference_ids: Collection[str]) -> str:
+    """The likeliest reason why two files share no id, and its remedy."""
+    if not ids or not reference_ids:
+        return f"{'the reference' if ids else 'this file'} is empty; check the path"
+    examples = f"'{next(iter(ids))}' here, '{next(iter(reference_ids))}' there"
+    causes: dict[str, Callable[[str], str]] = {
+        "letter case": fold,
+        "a folder or file extension": lambda id: PurePosixPath(id).stem,
+    }
+    for cause, plain in causes.items():
+        if not set(map(plain, ids)).isdisjoint(map(plain, reference_ids)):
+            return f"the ids differ in {cause} ({examples}); spell them alike"
+    return f"{examples}; both must cover the same set, in lines of `id words` or `words (id)`"
