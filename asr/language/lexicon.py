@@ -1,5 +1,7 @@
 """Words and their pronunciations."""
 
+import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +11,15 @@ from asr.text import fold
 SILENCE = "<sil>"
 GARBAGE = "<spn>"
 """The phone that absorbs words with no pronunciation."""
+
+_PAUSES = {SILENCE, "<s>", "</s>", "<eps>", "!sil", "[sil]", "<silence>", "[silence]"}
+_BRACKETED = re.compile(r"<.+>|\[.+\]|\{.+\}|\+\+.+\+\+")
+_ENGLISH_CLITIC = re.compile(r"'(?=(?:s|t|d|m|ll|re|ve)\W*$)")
+_QUOTED = re.compile(r"^\W*'(.+)'\W*$")
+_SILENT = re.compile("[\u0640\u180b-\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]")
+"""The Arabic stretching stroke and the variation selectors, which change only a letter's shape."""
+_MODIFYING_CLASSES = {7, 8, 9, 21, 24, 25, 33}
+"""Unicode combining classes of the nukta, kana voicing, virama, dagesh, shin and sin dots, and shadda."""
 
 
 @dataclass(frozen=True)
@@ -52,5 +63,33 @@ class Lexicon:
         return cls(tuple(entry for entry in entries if entry.phones), graphemic=True)
 
 
+def is_event(word: str) -> bool:
+    """Whether a token names a pause or a noise, such as <sil> or [laughter], and not a spoken word."""
+    return fold(word) in _PAUSES or _BRACKETED.fullmatch(word) is not None
+
+
 def graphemes(word: str) -> tuple[str, ...]:
-    return tuple(fold(word))
+    """The units of a word's spelling; empty if it is all punctuation.
+
+    An apostrophe is a unit, since many orthographies write a glottal stop or an ejective with it,
+    unless it quotes the word or starts an English clitic.
+    """
+    key = fold(word)
+    if is_event(key):
+        return (SILENCE if key in _PAUSES else GARBAGE,)
+    key = _SILENT.sub("", _ENGLISH_CLITIC.sub("", _QUOTED.sub(r"\1", key))).replace("ς", "σ")
+    units: list[str] = []
+    for char in key:
+        if units and _is_diacritic(char):
+            units[-1] += char
+        elif "가" <= char <= "힣":
+            units.extend(unicodedata.normalize("NFD", char))
+        elif char == "'" or unicodedata.category(char)[0] in "LMNS":
+            units.append(char)
+    return tuple(units) if set(units) - {"'"} else ()
+
+
+def _is_diacritic(char: str) -> bool:
+    """Accents alter their letter. Other marks, such as Indic and Thai vowel signs, are sounds themselves."""
+    generic = unicodedata.name(char, "").startswith("COMBINING")
+    return generic or unicodedata.combining(char) in _MODIFYING_CLASSES
