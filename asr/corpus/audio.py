@@ -107,7 +107,7 @@ def _output_for(utterance: Utterance) -> bytes | None:
 
 @lru_cache(maxsize=4)
 def _recent_output(command: str, recording_digest: str) -> bytes:
-    """Lets neighbouring segments share one run. The digest in the key keeps stale output from being served."""
+    """Lets neighbouring segments share one run. The digest in the key keeps out stale output."""
     return run_command(command)
 
 

@@ -1,13 +1,24 @@
 """Reading a corpus in whichever layout it has."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
+from asr.corpus.files import files_below, is_audio
+from asr.corpus.folder import read_audio_folder
 from asr.corpus.kaldi import read_kaldi
+from asr.corpus.lhotse import is_lhotse, lhotse_part, read_lhotse
+from asr.corpus.librispeech import read_librispeech
+from asr.corpus.manifest import has_header, read_manifest
+from asr.corpus.mlf import read_mlf
 from asr.corpus.reading import Reading
 from asr.corpus.sphinx import read_sphinx, sphinx_part
+from asr.corpus.timit import read_timit
 from asr.corpus.utterance import Utterance
 from asr.errors import AsrError, at
+
+_MANIFESTS = (".csv", ".tsv")
+_PART = re.compile(r"(train|dev|test)([-_].*)?")
 
 
 def read_corpus(
@@ -53,12 +64,67 @@ def _with_channel(utterance: Utterance, channel: int | None) -> Utterance:
 
 
 def _read_file(path: Path, reading: Reading) -> list[Utterance]:
-    if path.suffix in (".fileids", ".transcription"):
+    if _suffix(path) in (".fileids", ".transcription"):
         return read_sphinx(path, reading)
-    raise AsrError(at(path, None, "this is not a corpus; name a Kaldi directory or a Sphinx .fileids file"))
+    if _suffix(path) in _MANIFESTS:
+        return read_manifest(path, reading)
+    if _suffix(path) == ".mlf":
+        return read_mlf(path, reading)
+    if is_lhotse(path):
+        return read_lhotse(path, reading)
+    if path.name == "wav.scp":
+        return read_kaldi(path.parent, reading)
+    if is_audio(path):
+        texts = [path.with_suffix(suffix) for suffix in (".txt", ".TXT", ".lab", ".LAB")]
+        return read_audio_folder(path.parent, [path, *filter(Path.is_file, texts)], reading)
+    kinds = "a folder, an audio file, or a .csv, .tsv, .fileids, .mlf or lhotse .jsonl file"
+    raise AsrError(at(path, None, f"this is not a corpus; name {kinds}"))
 
 
 def _read_folder(folder: Path, part: str | None, reading: Reading) -> list[Utterance]:
-    if listing := sphinx_part(folder, part):
-        return read_sphinx(listing, reading)
-    return read_kaldi(folder, reading)
+    if (folder / "wav.scp").is_file():
+        return read_kaldi(folder, reading)
+    if inner := sphinx_part(folder, part) or lhotse_part(folder, part) or _named_part(folder, part):
+        return _read_folder(inner, None, reading) if inner.is_dir() else _read_file(inner, reading)
+    files = files_below(folder)
+    if transcripts := [file for file in files if file.name.endswith(".trans.txt")]:
+        return read_librispeech(transcripts, reading)
+    if {".phn", ".wrd"} <= {file.suffix.lower() for file in files}:
+        return read_timit(files, reading)
+    utterances = read_audio_folder(folder, files, reading)
+    if any(utterance.words is not None for utterance in utterances):
+        return utterances
+    lists = [file for file in files if _is_list(file)]
+    if len(lists) > 1:
+        raise AsrError(at(folder, None, f"name one of its lists: {', '.join(map(str, lists[:10]))}"))
+    if not lists and (folder / "text").is_file():
+        raise AsrError(at(folder, None, "this Kaldi directory has no wav.scp; add one with `id path` lines"))
+    return _read_file(lists[0], reading) if lists else utterances
+
+
+def _named_part(folder: Path, part: str | None) -> Path | None:
+    """The sub-folder or manifest called `part`. Training and test parts are never read as one corpus."""
+    children = {
+        (child.name if child.is_dir() else child.name.partition(".")[0]).lower(): child
+        for child in sorted(folder.glob("[!.]*"), key=lambda child: not child.is_dir())
+        if child.is_dir() or _suffix(child) in (*_MANIFESTS, ".mlf")
+    }
+    if part and part.lower() in children:
+        return children[part.lower()]
+    kinds = {name: match[1] for name in sorted(children) if (match := _PART.fullmatch(name))}
+    if len(chosen := [name for name, kind in kinds.items() if kind == part]) == 1:
+        return children[chosen[0]]
+    if len(set(kinds.values())) > 1 or (part and kinds):
+        raise AsrError(
+            at(folder, None, f"name one of its parts: {', '.join(str(children[k]) for k in kinds)}")
+        )
+    return None
+
+
+def _is_list(path: Path) -> bool:
+    manifest = _suffix(path) in _MANIFESTS and has_header(path)
+    return manifest or path.name == "wav.scp" or _suffix(path) == ".mlf"
+
+
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix

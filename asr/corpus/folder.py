@@ -1,0 +1,42 @@
+"""A folder of audio files, each with its transcript in a .txt or .lab file of the same name."""
+
+from pathlib import Path
+
+from asr.corpus.files import is_audio
+from asr.corpus.reading import Reading, ids_for, safe_id, words_of
+from asr.corpus.utterance import AudioSource, Utterance
+from asr.errors import AsrError
+from asr.text import nfc, read_lines
+
+
+def read_audio_folder(folder: Path, files: list[Path], reading: Reading) -> list[Utterance]:
+    audio = [file for file in files if is_audio(file)]
+    texts = {_name(file): file for kind in (".txt", ".lab") for file in files if file.suffix.lower() == kind}
+    transcribed = any(_name(file) in texts for file in audio)
+    names = [file.relative_to(folder).with_suffix("") for file in audio]
+    utterances = []
+    for key, name, file in zip(ids_for(names), names, audio, strict=True):
+        text = texts.get(_name(file))
+        if transcribed and not text:
+            reading.report(file, f"it has no transcript; add {file.stem}.txt or move it out of the corpus")
+        words = _transcript(text, reading) if text else None
+        speaker = safe_id(name.parts[0]) if len(name.parts) > 1 else None
+        origin = f"{text}:1" if text else str(file)
+        utterances.append(Utterance(key, AudioSource(file.absolute()), words, speaker, origin=origin))
+    return utterances
+
+
+def _name(file: Path) -> str:
+    return nfc(str(file.with_suffix("")))
+
+
+def _transcript(path: Path, reading: Reading) -> tuple[str, ...]:
+    try:
+        lines = [words for _, line in read_lines(path) if (words := words_of(line))]
+    except AsrError as error:
+        reading.problems += error.problems
+        return ()
+    timed = (len(line) > 2 and line[0].isdecimal() and line[1].isdecimal() for line in lines)
+    if path.suffix.lower() == ".lab" and len(lines) > 1 and all(timed):  # HTK labels: start, end, word
+        return words_of(" ".join(line[2] for line in lines))
+    return tuple(word for line in lines for word in line)
