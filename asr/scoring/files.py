@@ -20,11 +20,12 @@ def score_files(
 ) -> list[Score]:
     """One score for each hypothesis file. `folding` is a file or a name in `FOLDINGS`.
 
-    A reference that is a Kaldi data directory supplies its own utt2spk.
+    A Kaldi data directory, given by its name or by its `text` file, supplies its own utt2spk.
     """
     references = read_transcripts(reference)
-    if utt2spk is None and (reference / "utt2spk").is_file():
-        utt2spk = reference / "utt2spk"
+    folder = reference.parent if reference.name == "text" and reference.is_file() else reference
+    if utt2spk is None and (folder / "utt2spk").is_file():
+        utt2spk = folder / "utt2spk"
     speakers = read_speakers(utt2spk, references) if utt2spk else None
     rewrites = None if folding is None else _folding(folding)
     return [

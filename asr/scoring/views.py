@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from rich.cells import cell_len
 
 from asr.scoring.counts import Counts
+from asr.scoring.significance import Comparison
 from asr.scoring.wer import Score
 
 _WIDTH = 100
@@ -18,6 +19,16 @@ def summary(score: Score) -> Iterator[str]:
     )
     yield f"CER {score.cer:.2f}%"
     yield f"SER {score.ser:.2f}%  ({score.sentence_errors} of {score.sentences} sentences have an error)"
+
+
+def verdict(result: Comparison) -> Iterator[str]:
+    """A comparison made at the default level, in figures and in words."""
+    bounds = f"[{result.low:+.2f}, {result.high:+.2f}]"
+    yield f"B - A  {result.difference:+.2f} points  {bounds}  p = {result.p_value:.2g}"
+    finding = f"{'B' if result.difference < 0 else 'A'} is better"
+    if result.p_value > 0.05:
+        finding = "The difference could be chance"
+    yield f"{finding} (95% intervals, resampling {result.units} {result.unit}s)."
 
 
 def speaker_table(speakers: Mapping[str, Counts]) -> Iterator[str]:
