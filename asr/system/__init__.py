@@ -1,3 +1,3 @@
 """The System value, its file, and the stage protocols and registry."""
 
-STAGES: dict[str, str] = {}
+STAGES = {"frontend.affine": "asr.system.context:Affine"}

@@ -1,0 +1,95 @@
+"""A state for every frame, and the phones and words that follow from that."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from asr.acoustic.stats import Posteriors
+from asr.acoustic.tying import BEGINS, ENDS, SILENCE_ID, Tying
+from asr.arrays import Array, offsets_of, ranges
+from asr.language.lexicon import Pronunciation
+from asr.search.graph import Graph
+
+
+class Spans(NamedTuple):
+    """Phones or words in time order. Frames are counted from the start of the batch."""
+
+    label: Array
+    start: Array
+    stop: Array
+    utterance: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """Of a batch of utterances, whether forced or decoded."""
+
+    pdf: Array
+    """(T,) or -1 throughout an utterance that has no path."""
+    leaves: Array
+    """(T,) whether the frame is the last of its state."""
+    word: Array
+    """(T,) the word that ends with the frame, as an index into `vocabulary`, or -1."""
+    bounds: Array
+    vocabulary: tuple[Pronunciation, ...]
+
+    @classmethod
+    def of_path(cls, graph: Graph, path: Array, bounds: Array) -> "Alignment":
+        found, leaves = path >= 0, np.diff(path, append=-1) != 0
+        leaves[bounds[1:][np.diff(bounds) > 0] - 1] = True
+        leaves &= found
+        pdf, word = np.where(found, graph.pdf[path], -1), np.where(leaves, graph.word[path], -1)
+        return cls(pdf, leaves, word, bounds, graph.words)
+
+    @property
+    def found(self) -> Array:
+        """(U,) whether each utterance has a path."""
+        return np.append(self.pdf, -1)[np.where(np.diff(self.bounds) > 0, self.bounds[:-1], -1)] >= 0
+
+    def select(self, utterances: Array) -> "Alignment":
+        sizes = np.diff(self.bounds)[utterances]
+        at = ranges(self.bounds[utterances], sizes)
+        return Alignment(self.pdf[at], self.leaves[at], self.word[at], offsets_of(sizes), self.vocabulary)
+
+    def only(self, keep: Array) -> "Alignment":
+        """With no path for the utterances where `keep`, (U,), is false."""
+        mask = np.repeat(keep, np.diff(self.bounds))
+        pdf, word = np.where(mask, self.pdf, -1), np.where(mask, self.word, -1)
+        return replace(self, pdf=pdf, leaves=self.leaves & mask, word=word)
+
+    def posteriors(self, n_pdfs: int) -> Posteriors:
+        return Posteriors.of_labels(self.pdf, n_pdfs)
+
+    def transcripts(self) -> list[tuple[str, ...]]:
+        ends = np.flatnonzero(self.word >= 0)
+        words = [self.vocabulary[word].word for word in self.word[ends].tolist()]
+        return [tuple(words[a:b]) for a, b in pairwise(np.searchsorted(ends, self.bounds).tolist())]
+
+    def phones(self, tying: Tying) -> Spans:
+        """Labels index `tying.phones`. A long pause may be several silences."""
+        enters = np.append(True, self.leaves[:-1] | (self.pdf[:-1] < 0))[: len(self.pdf)]
+        start = np.flatnonzero(enters & (self.pdf >= 0) & (tying.pdf_state[self.pdf] == 0))
+        utterance = np.searchsorted(self.bounds, start, side="right") - 1
+        stop = np.minimum(np.append(start[1:], len(self.pdf))[: len(start)], self.bounds[utterance + 1])
+        return Spans(tying.pdf_phone[self.pdf[start]], start, stop, utterance)
+
+    def words(self, tying: Tying) -> Spans:
+        """Labels index `vocabulary`. Pauses between words are left out."""
+        phones = self.phones(tying)
+        last = np.flatnonzero(self.word[phones.stop - 1] >= 0)
+        label = self.word[phones.stop[last] - 1]
+        sizes = np.array([len(self.vocabulary[word].phones) for word in label.tolist()], np.int64)
+        return Spans(label, phones.start[last - sizes + 1], phones.stop[last], phones.utterance[last])
+
+    def contexts(self, tying: Tying, cross_word: bool) -> Array:
+        """(frames that have a path, 4): root, left phone, right phone and position, as the trees ask."""
+        label, start, stop, utterance = self.phones(tying)
+        words = self.words(tying)
+        begins, ends = np.isin(start, words.start), np.isin(stop, words.stop)
+        left, right = np.roll(label, 1), np.roll(label, -1)
+        left[(start == self.bounds[utterance]) | (begins & (not cross_word))] = SILENCE_ID
+        right[(stop == self.bounds[utterance + 1]) | (ends & (not cross_word))] = SILENCE_ID
+        around = np.repeat(np.stack([left, right, BEGINS * begins + ENDS * ends], axis=1), stop - start, axis=0)
+        return np.column_stack([tying.pdf_root[self.pdf[self.pdf >= 0]], around])

@@ -1,0 +1,242 @@
+"""Compiling a word graph into HMM states, with cross-word context and no empty arcs.
+
+Each node of the phone graph becomes a small network of states: it is entered according to the phone
+on its left, and left according to the phone on its right. States with the same future are merged, and
+weights are moved to the earliest state that decides them, so that pruning sees them soon.
+"""
+
+import numpy as np
+
+from asr.acoustic.tying import BEGINS, ENDS, SILENCE_ID, Tying, find_pdf
+from asr.arrays import Array, offsets_of
+from asr.jit import bare_kernel, inner_kernel
+from asr.language.lexicon import Lexicon
+from asr.language.word_graph import WordGraph
+from asr.search.graph import Graph
+from asr.search.phone_graph import PhoneGraph, spell_out
+
+Links = tuple[Array, Array, Array, Array, Array, Array]
+
+_PDF, _UNIT, _IS_EXIT, _FIRST, _STOP = range(5)
+"""Columns of the state table. members[_FIRST:_STOP] are an exit's right contexts, or the next states."""
+_MIX = 0x2545F4914F6CDD1D
+
+
+def decoding_graph(words: WordGraph, lexicon: Lexicon, tying: Tying) -> Graph:
+    """Of a language model or grammar. Words that cannot be pronounced are left out."""
+    return _expand(spell_out(words, lexicon, tying.phones, absorb=False), tying)
+
+
+def transcript_graph(transcripts: list[tuple[str, ...]], lexicon: Lexicon, tying: Tying) -> Graph:
+    """With one start for each transcript. Words that cannot be pronounced are absorbed as garbage."""
+    return _expand(spell_out(WordGraph.of_transcripts(transcripts), lexicon, tying.phones, absorb=True), tying)
+
+
+def _expand(phones: PhoneGraph, tying: Tying) -> Graph:
+    n_units, n_contexts = len(phones.phone), len(tying.phones) if tying.uses_context else 1
+    context = np.maximum(phones.phone, SILENCE_ID) * np.int32(tying.uses_context)
+    links = phones.skip, phones.skip_logp, phones.final, phones.offsets, phones.target, phones.logp
+    is_start = np.zeros(n_units, bool)
+    is_start[phones.starts] = True
+    units = np.flatnonzero((phones.phone >= 0) | is_start)
+
+    is_left = np.zeros((n_units, n_contexts), bool)
+    _mark_lefts(links, context, units, is_left, np.zeros_like(is_left))
+    unit_lefts = offsets_of(is_left.sum(axis=1))
+    lefts = np.nonzero(is_left)[1].astype(np.int32)
+    del is_left
+
+    longest = int(np.diff(tying.roots).max())
+    entry_offsets, start_states = np.zeros(len(lefts) + 1, np.int64), np.zeros(n_units, np.int32)
+    room = 64 * n_units + 4 * n_contexts**2 * longest  # untouched pages cost nothing
+    while True:
+        states, potential = np.empty((room, 5), np.int32), np.empty(room, np.float32)
+        members, entries = np.empty(4 * room, np.int32), np.empty(room, np.int32)
+        size = _make_states(
+            links,
+            (context, units, phones.phone, phones.position, unit_lefts, lefts),
+            (tying.roots, tying.nodes, tying.questions, tying.cross_word),
+            (np.empty(n_contexts), np.empty(n_contexts, np.int32), np.empty((3, longest, n_contexts), np.int32)),
+            (states, potential, np.empty(n_contexts**2 * longest, np.int64), members),
+            (entry_offsets, entries, start_states),
+        )
+        if size >= 0:
+            break
+        room *= 4
+
+    states, final, offsets = states[:size], np.empty(size, np.float32), np.zeros(size + 1, np.int64)
+    tables = links, context, (states, potential, members), (unit_lefts, lefts, entry_offsets, entries)
+    target, logp = np.empty(0, np.int32), np.empty(0, np.float32)
+    for _ in range(2):  # the first pass only counts the arcs
+        target, logp = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.float32)
+        _make_arcs(*tables, np.zeros(n_contexts, bool), final, offsets, target, logp)
+    word = np.where(states[:, _IS_EXIT], phones.word[states[:, _UNIT]], -1)
+    return Graph(states[:, _PDF], word, final, offsets, target, logp, start_states[phones.starts], phones.words)
+
+
+@bare_kernel
+def _mark_lefts(links: Links, context: Array, units: Array, is_left: Array, passed: Array) -> None:
+    skip, _, _, offsets, target, _ = links
+    for unit in units:
+        node, left = np.int64(unit), context[unit]
+        while node >= 0 and not passed[node, left]:
+            passed[node, left] = True
+            for arc in range(offsets[node], offsets[node + 1]):
+                is_left[target[arc], left] = True
+            node = np.int64(skip[node])
+
+
+@inner_kernel
+def _ending(links: Links, unit: int) -> float:
+    """The weight of ending after a unit. A hub's own weight already includes its back-off."""
+    skip, skip_logp, final = links[0], links[1], links[2]
+    return skip_logp[unit] + final[skip[unit]] if skip[unit] >= 0 else -np.inf
+
+
+@inner_kernel
+def _find_rights(links: Links, context: Array, unit: int, best: Array, rights: Array) -> int:
+    """List the contexts that can follow a unit, with the best weight of going on to each."""
+    skip, skip_logp, _, offsets, target, logp = links
+    for right in range(len(best)):
+        best[right] = -np.inf
+    best[SILENCE_ID] = _ending(links, unit)
+    node, toll = unit, 0.0
+    while node >= 0:
+        for arc in range(offsets[node], offsets[node + 1]):
+            best[context[target[arc]]] = max(best[context[target[arc]]], toll + logp[arc])
+        node, toll = np.int64(skip[node]), toll + skip_logp[node]
+    count = 0
+    for right in range(len(best)):
+        if best[right] > -np.inf:
+            rights[count] = right
+            count += 1
+    return count
+
+
+@bare_kernel
+def _make_states(
+    links: Links,
+    layout: tuple[Array, ...],
+    trees: tuple[Array, Array, Array, bool],
+    scratch: tuple[Array, Array, Array],
+    out: tuple[Array, Array, Array, Array],
+    doors: tuple[Array, Array, Array],
+) -> int:
+    """Fill the state table, and list the entry states of each unit and left context. -1: out of room."""
+    context, units, phone, position, unit_lefts, lefts = layout
+    roots, nodes, questions, cross_word = trees
+    best, rights, tables = scratch
+    pdfs, leader, state_of = tables[0], tables[1], tables[2]
+    states, potential, signatures, members = out
+    entry_offsets, entries, start_states = doors
+    size = used = n_entries = 0
+    for unit in units:
+        if max(size, n_entries, used // 4) + len(signatures) >= len(states):
+            return -1
+        n_rights, own = _find_rights(links, context, unit, best, rights), size
+        if phone[unit] < 0:
+            for i in range(n_rights):
+                members[used + i] = rights[i]
+            row = states[size]
+            row[_PDF], row[_UNIT], row[_IS_EXIT], row[_FIRST], row[_STOP] = -1, unit, 1, used, used + n_rights
+            potential[size], start_states[unit] = 0.0, size
+            size, used = size + 1, used + n_rights
+            continue
+        root, depth = roots[phone[unit]], roots[phone[unit] + 1] - roots[phone[unit]]
+        place = np.int64(position[unit])
+        for slot in range(unit_lefts[unit], unit_lefts[unit + 1]):
+            if used + pdfs.size >= len(members):
+                return -1
+            left = np.int64(lefts[slot]) * (cross_word or not place & BEGINS)
+            # Right contexts with the same pdfs so far share a state, which the first of them leads.
+            for k in range(depth):
+                for i in range(n_rights):
+                    right = np.int64(rights[i]) * (cross_word or not place & ENDS)
+                    pdfs[k, i] = find_pdf(nodes, questions, root + k, left, right, place)
+                    j = np.int64(leader[k - 1, i]) if k else 0
+                    while pdfs[k, j] != pdfs[k, i] or (k and leader[k - 1, j] != leader[k - 1, i]):
+                        j += 1
+                    leader[k, i] = j
+            for k in range(depth - 1, -1, -1):
+                is_exit = k == depth - 1
+                for j in range(n_rights):
+                    if leader[k, j] != j:
+                        continue
+                    stop, signature, height = used, (np.int64(pdfs[k, j]) + 1) * _MIX, -np.inf
+                    for i in range(j, n_rights):
+                        if leader[k, i] == j and (is_exit or leader[k + 1, i] == i):
+                            member = members[stop] = rights[i] if is_exit else state_of[k + 1, i]
+                            height = max(height, best[member] if is_exit else potential[member])
+                            signature = (signature ^ (signature >> 29) ^ member) * _MIX
+                            stop += 1
+                    state = own
+                    while state < size and signatures[state - own] != signature:
+                        state += 1
+                    if state == size:
+                        row = states[size]
+                        row[_PDF], row[_UNIT], row[_IS_EXIT] = pdfs[k, j], unit, is_exit
+                        row[_FIRST], row[_STOP] = used, stop
+                        potential[size], signatures[size - own] = height, signature
+                        size, used = size + 1, stop
+                    state_of[k, j] = state
+                    if k == 0:
+                        entries[n_entries] = state
+                        n_entries += 1
+            entry_offsets[slot + 1] = n_entries
+    return size
+
+
+@inner_kernel
+def _insert(target: Array, logp: Array, first: int, count: int, state: int, weight: float) -> int:
+    """Add an arc to those in first:count, keeping the likeliest first."""
+    if len(target):
+        at = count
+        while at > first and logp[at - 1] < weight:
+            target[at], logp[at] = target[at - 1], logp[at - 1]
+            at -= 1
+        target[at], logp[at] = state, weight
+    return count + 1
+
+
+@bare_kernel
+def _make_arcs(
+    links: Links,
+    context: Array,
+    table: tuple[Array, Array, Array],
+    doors: tuple[Array, Array, Array, Array],
+    allowed: Array,
+    final: Array,
+    out_offsets: Array,
+    out_target: Array,
+    out_logp: Array,
+) -> None:
+    skip, skip_logp, _, offsets, target, logp = links
+    states, potential, members = table
+    unit_lefts, lefts, entry_offsets, entries = doors
+    count = np.int64(0)
+    for state in range(len(states)):
+        first, unit, height = count, np.int64(states[state, _UNIT]), np.float64(potential[state])
+        own = members[states[state, _FIRST] : states[state, _STOP]]
+        final[state] = -np.inf
+        if not states[state, _IS_EXIT]:
+            for child in own:
+                count = _insert(out_target, out_logp, first, count, child, potential[child] - height)
+        else:
+            for right in own:
+                allowed[right] = True
+            if allowed[SILENCE_ID]:
+                final[state] = _ending(links, unit) - height
+            node, toll = unit, -height
+            while node >= 0:
+                for arc in range(offsets[node], offsets[node + 1]):
+                    if allowed[context[target[arc]]]:
+                        slot = unit_lefts[target[arc]]
+                        while lefts[slot] != context[unit]:
+                            slot += 1
+                        for entry in entries[entry_offsets[slot] : entry_offsets[slot + 1]]:
+                            weight = toll + logp[arc] + potential[entry]
+                            count = _insert(out_target, out_logp, first, count, entry, weight)
+                node, toll = np.int64(skip[node]), toll + skip_logp[node]
+            for right in own:
+                allowed[right] = False
+        out_offsets[state + 1] = count

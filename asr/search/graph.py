@@ -1,0 +1,82 @@
+"""The one graph type, which serves alignment, Baum-Welch, decoding and MMI."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from asr.arrays import Array, offsets_of
+from asr.language.lexicon import Pronunciation
+
+_DTYPES = {
+    "pdf": np.int32,
+    "word": np.int32,
+    "final": np.float32,
+    "offsets": np.int64,
+    "target": np.int32,
+    "logp": np.float32,
+    "starts": np.int32,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """N HMM states and A arcs. Each state emits a frame and has a self-loop, which is not stored.
+
+    Weights are natural logs of language probabilities alone. Durations belong to the acoustic model.
+    """
+
+    pdf: Array
+    """(N,) or -1 for a start state, which emits nothing and has no arc into it."""
+    word: Array
+    """(N,) the word that ends on leaving the state, as an index into `words`, or -1."""
+    final: Array
+    """(N,) the weight of ending after the state, or -inf."""
+    offsets: Array
+    """(N+1,) state n owns the arcs offsets[n]:offsets[n+1], likeliest first."""
+    target: Array
+    logp: Array
+    starts: Array
+    """One start state for all utterances, or one for each."""
+    words: tuple[Pronunciation, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name, dtype in _DTYPES.items():
+            object.__setattr__(self, name, np.require(getattr(self, name), dtype, "CW"))
+        size = len(self.pdf)
+        if not (
+            self.pdf.shape == self.word.shape == self.final.shape == (len(self.offsets) - 1,)
+            and self.target.shape == self.logp.shape == (self.offsets[-1],)
+            and self.offsets[0] == 0
+            and (self.offsets[1:] >= self.offsets[:-1]).all()
+            and self.target.view(np.uint32).max(initial=0) < size
+            and self.starts.view(np.uint32).max(initial=0) < size
+            and self.word.max(initial=-1) < len(self.words)
+            and (self.pdf[self.starts] < 0).all()
+            and (self.pdf >= 0)[self.target].all()
+        ):
+            raise ValueError("the graph is malformed")
+
+    @classmethod
+    def of_arcs(
+        cls,
+        pdf: Array,
+        word: Array,
+        final: Array,
+        arcs: tuple[Array, Array, Array],
+        starts: Array,
+        words: tuple[Pronunciation, ...] = (),
+    ) -> "Graph":
+        """From arcs (source, target, logp) in any order."""
+        source, target, logp = arcs
+        order = np.lexsort((-logp, source))
+        offsets = offsets_of(np.bincount(source, minlength=len(pdf)))
+        return cls(pdf, word, final, offsets, target[order], logp[order], starts, words)
+
+    @cached_property
+    def n_pdfs(self) -> int:
+        return int(self.pdf.max(initial=-1)) + 1
+
+    @property
+    def arrays(self) -> tuple[Array, ...]:
+        return self.pdf, self.word, self.final, self.offsets, self.target, self.logp

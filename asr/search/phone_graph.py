@@ -1,0 +1,135 @@
+"""Spelling a word graph out in phones: a prefix tree at each state, shared word endings, and pauses."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from asr.acoustic.tying import BEGINS, ENDS, SILENCE_ID
+from asr.arrays import Array, offsets_of, owners, ranges
+from asr.language.lexicon import GARBAGE, Lexicon, Pronunciation
+from asr.language.word_graph import WordGraph
+
+PAUSE = 0.5
+"""The chance of a pause at either end of an utterance, and after a word for which none was learnt."""
+LONGER_PAUSE = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class PhoneGraph:
+    """Nodes are phones in their places. Hubs (phone -1) are the word graph's states, reached by skips."""
+
+    phone: Array
+    position: Array
+    word: Array
+    """The pronunciation that ends with this phone, or -1."""
+    skip: Array
+    """The node whose arcs may be taken in place of this one's, at `skip_logp`, or -1."""
+    skip_logp: Array
+    final: Array
+    offsets: Array
+    target: Array
+    logp: Array
+    starts: Array
+    words: tuple[Pronunciation, ...]
+
+
+def _pronounce(
+    words: tuple[str, ...], lexicon: Lexicon, known: set[str], absorb: bool
+) -> tuple[list[Pronunciation], Array]:
+    """The pronunciations that the model has the phones for, spelt as in `words`, and each word's share."""
+    entries, sizes = [], []
+    for word in words:
+        found = [p if p.word == word else replace(p, word=word) for p in lexicon.lookup(word)]
+        found = [p for p in found if p.phones and p.probability > 0 and known.issuperset(p.phones)]
+        entries += found or [Pronunciation(word, (GARBAGE,))] * absorb
+        sizes.append(len(found) or absorb)
+    return entries, offsets_of(sizes)
+
+
+class _Builder:
+    def __init__(self) -> None:
+        self.size = 0
+        self.nodes: list[tuple[Array, ...]] = []
+        self.arcs: list[tuple[Array, ...]] = []
+
+    def add_nodes(self, phone: Array, **given: Array | float) -> Array:
+        values = {"position": 0, "word": -1, "skip": -1, "skip_logp": 0.0, "final": -np.inf} | given
+        dtypes = (np.int32,) * 4 + (np.float32,) * 2
+        columns = np.broadcast_arrays(phone, *values.values())
+        self.nodes.append(tuple(column.astype(dtype) for column, dtype in zip(columns, dtypes, strict=True)))
+        self.size += len(phone)
+        return np.arange(self.size - len(phone), self.size)
+
+    def add_arcs(self, source: Array, target: Array, logp: Array | float) -> None:
+        self.arcs.append(tuple(np.broadcast_arrays(source, target, logp)))
+
+    def finish(self, starts: Array, words: list[Pronunciation]) -> PhoneGraph:
+        phone, position, word, skip, skip_logp, final = map(np.concatenate, zip(*self.nodes, strict=True))
+        source, target, logp = map(np.concatenate, zip(*self.arcs, strict=True))
+        order = np.argsort(source, kind="stable")
+        offsets = offsets_of(np.bincount(source, minlength=self.size))
+        arcs = offsets, target[order].astype(np.int32), logp[order].astype(np.float32)
+        return PhoneGraph(phone, position, word, skip, skip_logp, final, *arcs, starts, tuple(words))
+
+
+def spell_out(graph: WordGraph, lexicon: Lexicon, phones: tuple[str, ...], absorb: bool) -> PhoneGraph:
+    """Words that cannot be pronounced become garbage if `absorb`, and are otherwise left out."""
+    index = {phone: i for i, phone in enumerate(phones)}
+    words, by_word = _pronounce(graph.words, lexicon, set(index), absorb)
+    spelling = np.array([index[phone] for word in words for phone in word.phones], np.int64)
+    spans = offsets_of([len(word.phones) for word in words])
+    lengths = np.diff(spans)
+    pause = np.array([PAUSE if word.silence_after is None else word.silence_after for word in words])
+
+    # One entry for each arc and pronunciation.
+    choices = np.diff(by_word)[graph.word]
+    entry = ranges(by_word[graph.word], choices)
+    at, target, logp = (np.repeat(a, choices) for a in (owners(graph.offsets), graph.target, graph.logp))
+    logp = logp + np.log([word.probability for word in words])[entry]
+
+    build = _Builder()
+    hubs = build.add_nodes(
+        np.full(len(graph.final), -1), skip=graph.backoff, skip_logp=graph.backoff_logp, final=graph.final
+    )
+    rests = build.add_nodes(np.full(len(hubs), SILENCE_ID), skip=hubs, skip_logp=np.log(1 - LONGER_PAUSE))
+    build.add_arcs(rests, rests, np.log(LONGER_PAUSE))
+    starts = build.add_nodes(np.full(len(graph.starts), -1), skip=graph.starts, skip_logp=np.log(1 - PAUSE))
+    build.add_arcs(starts, rests[graph.starts], np.log(PAUSE))
+
+    # Walk down the prefix trees while entries share phones, taking each weight as early as possible.
+    # A word's last phone is never shared, since it names the word.
+    depth, paid = np.zeros(len(entry), np.int64), np.zeros(len(entry))
+    live = np.flatnonzero(lengths[entry] > 1)
+    while len(live):
+        keys = at[live] * len(phones) + spelling[spans[entry[live]] + depth[live]]
+        _, group, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+        live, keys = live[sizes[group] > 1], keys[sizes[group] > 1]
+        _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+        best = np.full(len(first), -np.inf)
+        np.maximum.at(best, group, logp[live])
+        leaders = live[first]
+        branches = build.add_nodes(keys[first] % len(phones), position=BEGINS * (depth[leaders] == 0))
+        build.add_arcs(at[leaders], branches, best - paid[leaders])
+        at[live], paid[live] = branches[group], best[group]
+        depth[live] += 1
+        live = live[depth[live] < lengths[entry[live]] - 1]
+
+    # The rest of each word is a chain, shared by all the entries that end in the same state.
+    keys, tail = np.unique(target.astype(np.int64) * len(words) + entry, return_inverse=True)
+    state, word = np.divmod(keys, max(len(words), 1))
+    earliest = lengths[word]
+    np.minimum.at(earliest, tail, depth)
+    sizes = lengths[word] - earliest
+    step, state, word = ranges(earliest, sizes), np.repeat(state, sizes), np.repeat(word, sizes)
+    last = step == lengths[word] - 1
+    chains = build.add_nodes(
+        spelling[spans[word] + step],
+        position=BEGINS * (step == 0) + ENDS * last,
+        word=np.where(last, word, -1),
+        skip=np.where(last, state, -1),
+        skip_logp=np.log1p(-pause[word]),
+    )
+    build.add_arcs(at, chains[offsets_of(sizes)[tail] + depth - earliest[tail]], logp - paid)
+    build.add_arcs(chains[~last], chains[~last] + 1, 0.0)
+    build.add_arcs(chains[last], rests[state[last]], np.log(pause[word[last]]))
+    return build.finish(starts.astype(np.int32), words)

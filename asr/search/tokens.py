@@ -1,0 +1,287 @@
+"""The token-passing kernels: time-synchronous beam search, and the backward pass that keeps its links.
+
+A token is a graph state that is alive at one frame. Layer t + 1 holds the tokens that emitted frame t,
+and layer 0 those that the search began with. Scores are scaled acoustics plus language weights.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from asr.acoustic.gmm import load_block, score_block
+from asr.acoustic.lanes import LANES
+from asr.arrays import Array
+from asr.jit import bare_kernel, inner_kernel
+
+BINS = 128
+_u = np.uint32  # numba skips its check for negative indices when they are unsigned
+
+
+class Emitter(NamedTuple):
+    """Scores pdfs on demand, LANES frames at a time. With no Gaussians, the frames are the scores."""
+
+    packed: Array
+    offsets: Array
+    log_stay: Array
+    log_leave: Array
+    block: Array
+    shares: Array
+    scores: Array
+    """(P, LANES), valid where `scored` holds the number of the current block."""
+    scored: Array
+
+
+class Tokens(NamedTuple):
+    state: Array
+    score: Array
+    back: Array
+    acoustic: Array
+    layers: Array
+    """Layer t is the tokens layers[t]:layers[t+1]."""
+    slot: Array
+    """(N,) a state's token in the layer being built, or 0. All zero between layers."""
+    histogram: Array
+
+
+class Links(NamedTuple):
+    """The trellis being written, backwards in time. See `Trellis`."""
+
+    source: Array
+    target: Array
+    acoustic: Array
+    logp: Array
+    state: Array
+    frame: Array
+
+
+@inner_kernel
+def _prune(tokens: Tokens, first: int, stop: int, best: float, beam: float, max_active: int) -> tuple[int, float]:
+    """Drop the tokens outside the beam, narrowed if too many are inside. Returns the new end and cutoff."""
+    state, score, back, acoustic, _, _, histogram = tokens
+    if stop - first > max_active and beam < np.inf:
+        for i in range(BINS + 1):
+            histogram[i] = 0
+        for token in range(first, stop):
+            histogram[_u(min((best - score[_u(token)]) * (BINS / beam), BINS))] += 1
+        count = 0
+        for i in range(BINS):
+            count += histogram[i]
+            if count > max_active:
+                beam *= (i + 1) / BINS
+                break
+    kept = first
+    for token in range(first, stop):
+        old, new = _u(token), _u(kept)
+        state[new], score[new], back[new], acoustic[new] = state[old], score[old], back[old], acoustic[old]
+        kept += score[old] >= best - beam
+    return kept, best - beam
+
+
+@bare_kernel
+def advance(
+    graph: tuple[Array, ...],
+    emitter: Emitter,
+    frames: Array,
+    weights: tuple[float, float],
+    beam: float,
+    max_active: int,
+    tokens: Tokens,
+) -> int:
+    """Extend layer 0 through the frames. Returns the frames done before all paths died, or -1 if out of room.
+
+    The last layer is not pruned, so that a final state is found if there is one.
+    """
+    pdf, word, _, offsets, target, logp = graph
+    packed, gaussians, log_stay, log_leave, block, shares, scores, scored = emitter
+    state, score, back, acoustic, layers, slot, _ = tokens
+    scale, penalty = weights
+    for p in range(len(scored)):
+        scored[p] = -1
+    cutoff = -np.inf
+    for t in range(len(frames)):
+        first = stop = layers[t + 1]
+        floor = cutoff if t < len(frames) - 1 else -np.inf
+        for token in range(layers[t], first):
+            source, here = _u(state[_u(token)]), score[_u(token)]
+            arc, last = offsets[source], offsets[source + _u(1)]
+            if stop + last - arc >= len(state):
+                return -1
+            to, leaving, total = source, here, -np.inf
+            if pdf[source] >= 0:
+                total = here + scale * log_stay[_u(pdf[source])]
+                leaving += scale * log_leave[_u(pdf[source])] - penalty * (word[source] >= 0)
+            while True:  # the self-loop, then the arcs
+                if total > -np.inf:
+                    rival = _u(slot[to])
+                    if rival == 0:
+                        slot[to], state[_u(stop)], score[_u(stop)], back[_u(stop)] = stop, to, total, token
+                        stop += 1
+                    else:
+                        back[rival] = token if total > score[rival] else back[rival]
+                        score[rival] = max(total, score[rival])
+                if arc == last:
+                    break
+                to, total = _u(target[np.uint64(arc)]), leaving + logp[np.uint64(arc)]
+                if total < floor:
+                    break
+                arc += 1
+        if stop == first:
+            return t
+        number, lane = t // LANES, _u(t % LANES)
+        if lane == 0 and len(packed):
+            load_block(frames, t, len(frames), block)
+        best = -np.inf
+        for token in range(first, stop):
+            source = _u(state[_u(token)])
+            slot[source], p = 0, _u(pdf[source])
+            if not len(packed):
+                scores[p, lane] = frames[t, p]
+            elif scored[p] != number:
+                scored[p] = number
+                score_block(packed, gaussians[p], gaussians[p + 1], block, shares, scores, np.int64(p))
+            acoustic[_u(token)] = scores[p, lane]
+            score[_u(token)] += scale * scores[p, lane]
+            best = max(best, score[_u(token)])
+        if t < len(frames) - 1:
+            stop, cutoff = _prune(tokens, first, stop, best, beam, max_active)
+        layers[t + 2] = stop
+    return len(frames)
+
+
+@inner_kernel
+def _closing(
+    graph: tuple[Array, ...], emitter: Emitter, weights: tuple[float, float], state: int, complete: bool
+) -> tuple[float, float, float]:
+    """Of ending after a state: the score, and its acoustic and language parts. Free unless `complete`."""
+    if not complete:
+        return 0.0, 0.0, 0.0
+    acoustic, logp = np.float64(emitter.log_leave[graph[0][state]]), np.float64(graph[2][state])
+    return weights[0] * acoustic + logp - weights[1] * (graph[1][state] >= 0), acoustic, logp
+
+
+@inner_kernel
+def _keep_links(
+    graph: tuple[Array, ...],
+    emitter: Emitter,
+    weights: tuple[float, float],
+    tokens: Tokens,
+    span: tuple[int, int],
+    complete: bool,
+    threshold: float,
+    links: Links,
+    sizes: tuple[int, int],
+) -> tuple[int, int]:
+    """Append the links on paths that score above the threshold. Returns the new sizes, or -1 if out of room.
+
+    Once a token is passed, its score becomes that of the best way on, and `back` its number in the trellis.
+    """
+    pdf, word, _, offsets, target, logp = graph
+    state, score, back, acoustic, layers, slot, _ = tokens
+    scale, penalty = weights
+    n_links, n_nodes = sizes
+    n_frames, end = span[1] - span[0], n_nodes
+    if n_nodes >= len(links.state):
+        return -1, -1
+    links.state[end], links.frame[end] = -1, -1
+    n_nodes += 1
+    ceiling = 0.0
+    for t in range(n_frames, -1, -1):
+        highest = -np.inf
+        for token in range(layers[t], layers[t + 1]):
+            source, here = _u(state[_u(token)]), score[_u(token)]
+            back[_u(token)] = -1
+            if t < n_frames and here + ceiling < threshold:
+                continue
+            arc, last = offsets[source], offsets[source + _u(1)]
+            if n_links + last - arc >= len(links.source) or n_nodes >= len(links.state):
+                return -1, -1
+            onward, before = -np.inf, n_links
+            if t == n_frames:
+                onward, sound, language = _closing(graph, emitter, weights, np.int64(source), complete)
+                if onward > -np.inf and here + onward >= threshold:
+                    links.target[n_links], links.acoustic[n_links], links.logp[n_links] = end, sound, language
+                    n_links += 1
+            else:
+                emits = pdf[source] >= 0
+                to, language, cost = source, 0.0, 0.0
+                move = np.float64(emitter.log_stay[pdf[source]]) if emits else -np.inf
+                while True:
+                    if (ahead := _u(slot[to])) != 0:
+                        total = scale * (move + acoustic[ahead]) + language - cost + score[ahead]
+                        if total > -np.inf and here + total >= threshold:
+                            links.target[n_links], links.logp[n_links] = back[ahead], language
+                            links.acoustic[n_links] = move + acoustic[ahead]
+                            onward, n_links = max(onward, total), n_links + 1
+                    if arc == last:
+                        break
+                    to, language = _u(target[np.uint64(arc)]), np.float64(logp[np.uint64(arc)])
+                    move = np.float64(emitter.log_leave[pdf[source]]) if emits else 0.0
+                    cost = penalty * (word[source] >= 0)
+                    if here + language - cost + ceiling < threshold:
+                        break
+                    arc += 1
+            if n_links > before:
+                for link in range(before, n_links):
+                    links.source[link] = n_nodes
+                links.state[n_nodes], links.frame[n_nodes] = source, span[0] + t - 1 if t else -1
+                score[token], back[token] = onward, n_nodes
+                n_nodes += 1
+                highest = max(highest, onward + scale * acoustic[token] if t else 0.0)
+        ceiling = highest + max(-penalty, 0.0)
+        for token in range(layers[t + 1], layers[t + 2] if t < n_frames else 0):
+            if back[_u(token)] >= 0:
+                slot[state[token]] = 0
+        for token in range(layers[t], layers[t + 1] if t else 0):
+            if back[_u(token)] >= 0:
+                slot[state[token]] = token
+    return n_links, n_nodes
+
+
+@bare_kernel
+def search_batch(
+    graph: tuple[Array, ...],
+    emitter: Emitter,
+    batch: tuple[Array, Array, Array],
+    weights: tuple[float, float],
+    beams: tuple[float, int, float, int],
+    tokens: Tokens,
+    links: Links,
+    out: tuple[Array, Array, Array, Array, Array],
+    resume: int,
+) -> tuple[int, bool]:
+    """Search the utterances from `resume` on. Returns where it stopped, and whether links ran out of room."""
+    frames, bounds, starts = batch
+    first_beam, max_active, lattice_beam, retries = beams
+    path, totals, completes, link_bounds, node_bounds = out
+    state, score, back, layers = tokens.state, tokens.score, tokens.back, tokens.layers
+    for u in range(resume, len(starts)):
+        n_frames, beam, active = bounds[u + 1] - bounds[u], first_beam, max_active
+        best, winner, complete = -np.inf, 0, False
+        for attempt in range(retries + 1 if n_frames else 0):
+            state[0], score[0], layers[0], layers[1] = starts[u], 0.0, 0, 1
+            done = advance(graph, emitter, frames[bounds[u] : bounds[u + 1]], weights, beam, active, tokens)
+            if done < 0:
+                return u, False
+            for complete in (True, False):
+                best = -np.inf
+                for token in range(layers[done], layers[done + 1] if done == n_frames else 0):
+                    total = score[token] + _closing(graph, emitter, weights, np.int64(state[token]), complete)[0]
+                    if total > best:
+                        best, winner = total, token
+                if best > -np.inf:
+                    break
+            if complete:
+                break
+            beam, active = beam * 4.0 ** (attempt + 1), 4 * active
+        totals[u], completes[u] = best, complete
+        sizes = link_bounds[u], node_bounds[u]
+        if best > -np.inf:
+            for t in range(bounds[u + 1] - 1, bounds[u] - 1, -1):
+                path[t], winner = state[winner], np.int64(back[winner])
+            if lattice_beam > 0:
+                span, threshold = (bounds[u], bounds[u + 1]), best - lattice_beam
+                sizes = _keep_links(graph, emitter, weights, tokens, span, complete, threshold, links, sizes)
+                if sizes[0] < 0:
+                    return u, True
+        link_bounds[u + 1], node_bounds[u + 1] = sizes
+    return len(starts), False

@@ -1,0 +1,135 @@
+"""The paths that survived a search, as a state-level lattice: forward-backward and reweighting."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from asr.acoustic.stats import Posteriors
+from asr.arrays import Array
+from asr.jit import bare_kernel
+from asr.search.alignment import Alignment
+from asr.search.graph import Graph
+
+
+@dataclass(frozen=True, eq=False)
+class Trellis:
+    """Nodes (a graph state at a frame) and links, both stored backwards in time within each utterance.
+
+    So an utterance's first node is its end and its last node is its start; neither has a frame.
+    An utterance with no path has no nodes.
+    """
+
+    graph: Graph
+    bounds: Array
+    link_bounds: Array
+    node_bounds: Array
+    source: Array
+    target: Array
+    acoustic: Array
+    """For each link, the transition and its target's frame, unscaled."""
+    logp: Array
+    state: Array
+    frame: Array
+    """For each node; -1 where there is none."""
+
+    @cached_property
+    def word(self) -> Array:
+        """For each link, the word that it ends, or -1."""
+        state = self.state[self.source]
+        return np.where(state == self.state[self.target], -1, self.graph.word[state])
+
+    def scores(self, lm_weight: float, word_penalty: float = 0.0) -> Array:
+        """Of each link, as the search scores them."""
+        scores = self.acoustic / np.float32(lm_weight) + self.logp
+        return scores - np.float32(word_penalty) * (self.word >= 0) if word_penalty else scores
+
+    def _checked(self, scores: Array) -> tuple[Array, ...]:
+        if scores.shape != self.source.shape:
+            raise ValueError("there must be one score for each link")
+        return self.source, self.target, np.require(scores, np.float32, "CW"), self.node_bounds
+
+    def best(self, scores: Array) -> Alignment:
+        """The best paths under other link scores."""
+        path = np.full(self.bounds[-1], -1, np.int32)
+        scratch = np.full(len(self.state), -np.inf), np.empty(len(self.state), np.int32)
+        _best_paths(*self._checked(scores), self.state, self.frame, *scratch, path)
+        return Alignment.of_path(self.graph, path, self.bounds)
+
+    def forward_backward(self, scores: Array) -> tuple[Array, Array, Array]:
+        """The posterior of each node and of each link, and the log of each utterance's total probability."""
+        nodes, links = np.zeros(len(self.state)), np.empty(len(self.source))
+        totals = np.full(len(self.bounds) - 1, -np.inf)
+        scratch = np.full(len(nodes), -np.inf), np.zeros(len(nodes))
+        _forward_backward(*self._checked(scores), *scratch, nodes, links, totals)
+        return nodes, links, totals
+
+    def pdf_posteriors(self, nodes: Array, n_pdfs: int, smallest: float = 1e-4) -> Posteriors:
+        """From the posteriors of the nodes. A frame and pdf may have several entries."""
+        keep = np.flatnonzero((nodes > smallest) & (self.frame >= 0))
+        return Posteriors(self.frame[keep], self.graph.pdf[self.state[keep]], nodes[keep], n_pdfs)
+
+
+@bare_kernel
+def _best_paths(
+    source: Array,
+    target: Array,
+    scores: Array,
+    node_bounds: Array,
+    state: Array,
+    frame: Array,
+    onward: Array,
+    after: Array,
+    path: Array,
+) -> None:
+    for u in range(len(node_bounds) - 1):
+        if node_bounds[u + 1] > node_bounds[u]:
+            onward[node_bounds[u]] = 0.0
+    for link in range(len(source)):
+        node, total = np.uint32(source[link]), scores[link] + onward[np.uint32(target[link])]
+        if total >= onward[node]:
+            onward[node], after[node] = total, target[link]
+    for u in range(len(node_bounds) - 1):
+        if node_bounds[u + 1] > node_bounds[u]:
+            at = after[node_bounds[u + 1] - 1]
+            while frame[at] >= 0:
+                path[frame[at]], at = state[at], after[at]
+
+
+@bare_kernel
+def _forward_backward(
+    source: Array,
+    target: Array,
+    scores: Array,
+    node_bounds: Array,
+    peak: Array,
+    mass: Array,
+    nodes: Array,
+    links: Array,
+    totals: Array,
+) -> None:
+    """A node's backward probability is mass * exp(peak), which costs at most one exp a link and no log."""
+    for u in range(len(totals)):
+        if node_bounds[u + 1] > node_bounds[u]:
+            peak[node_bounds[u]], mass[node_bounds[u]], nodes[node_bounds[u + 1] - 1] = 0.0, 1.0, 1.0
+    first = 0
+    while first < len(source):  # the links of one source are consecutive
+        node, stop, best = np.uint32(source[first]), first, -np.inf
+        while stop < len(source) and source[stop] == node:
+            links[stop] = scores[stop] + peak[np.uint32(target[stop])]
+            best, stop = max(best, links[stop]), stop + 1
+        total = 0.0
+        for link in range(first, stop):
+            gap = links[link] - best
+            links[link] = mass[np.uint32(target[link])] * (np.exp(gap) if gap < 0 else 1.0)
+            total += links[link]
+        for link in range(first, stop):
+            links[link] /= total
+        peak[node], mass[node] = (best, total) if total < 1e30 else (best + np.log(total), 1.0)
+        first = stop
+    for link in range(len(source) - 1, -1, -1):
+        links[link] *= nodes[np.uint32(source[link])]
+        nodes[np.uint32(target[link])] += links[link]
+    for u in range(len(totals)):
+        if node_bounds[u + 1] > node_bounds[u]:
+            totals[u] = peak[node_bounds[u + 1] - 1] + np.log(mass[node_bounds[u + 1] - 1])

@@ -1,0 +1,45 @@
+"""Frame stacking, and the affine map that projections and speaker transforms are applied with."""
+
+from dataclasses import replace
+
+import numpy as np
+from pydantic import Field
+
+from asr.arrays import Array, Params, owners
+from asr.errors import AsrError
+from asr.system.frames import Batch, FrameInfo
+from asr.system.stage import FrameStage
+
+
+def stack_frames(batch: Batch, context: int) -> Array:
+    """(T, (2 context + 1) D): each frame with its neighbours in time order, edges repeated."""
+    if context == 0:
+        return batch.frames
+    utterance = owners(batch.bounds)
+    index = np.arange(len(utterance))[:, None] + np.arange(-context, context + 1)
+    np.clip(index, batch.bounds[utterance, None], batch.bounds[utterance + 1, None] - 1, out=index)
+    return batch.frames.take(index, axis=0).reshape(len(index), (2 * context + 1) * batch.frames.shape[1])
+
+
+class Affine(FrameStage):
+    """A learnt map of stacked frames. Training and adaptation stages add it; a config cannot."""
+
+    name = "affine"
+    dim: int = Field(ge=1, description="Output dimensions.")
+    context: int = Field(0, ge=0, le=50, description="Frames stacked on each side.")
+
+    def describe(self, info: FrameInfo) -> FrameInfo:
+        return replace(info, kind="other", dim=self.dim, static=self.dim, dct=None, c0=False, delta_filters=None)
+
+    def reach(self) -> int:
+        return self.context
+
+    def fit(self, data: object, upstream: object) -> Params:
+        raise AsrError("'affine' is added by other stages; put a projection such as 'lda' under train")
+
+    def apply_speaker(self, batch: Batch, info: FrameInfo, params: Params) -> Batch:
+        """params["matrix"] is [A b], of shape (dim, stacked dimensions + 1)."""
+        matrix = params["matrix"].astype(np.float32)
+        frames = stack_frames(batch, self.context) @ matrix[:, :-1].T
+        frames += matrix[:, -1]
+        return batch.with_frames(frames)
