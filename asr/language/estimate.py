@@ -42,7 +42,7 @@ def estimate_ngram(
     vocabulary: Iterable[str] = (),
     max_words: int | None = None,
 ) -> NgramModel:
-    """The model of a text. Its words are `vocabulary` and the text's `max_words` commonest; others are <unk>."""
+    """The model knows `vocabulary` and the text's `max_words` commonest words; others become <unk>."""
     if not 1 <= order <= MAX_ORDER:
         raise AsrError(f"the n-gram order must be from 1 to {MAX_ORDER}, not {order}")
     if smoothing not in (known := ("kneser_ney", "witten_bell")):

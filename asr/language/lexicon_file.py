@@ -42,10 +42,15 @@ def read_lexicon(path: Path, *, stress: Literal["merge", "keep"] = "merge") -> L
     return Lexicon(tuple(merged.values()))
 
 
+def read_words(path: Path) -> list[str]:
+    """The spoken words of a lexicon, or of a list with one word a line."""
+    return [row.word for row in _read_rows(path) if not is_event(row.word)]
+
+
 def _read_rows(path: Path) -> list[_Row]:
     lines = [(n, text) for n, line in read_lines(path) if (text := _COMMENT.sub("", nfc(line)).strip())]
     if not lines:
-        raise AsrError(at(path, None, "the lexicon is empty; write a word and its phones on each line"))
+        raise AsrError(at(path, None, "there are no words; write one entry a line"))
     if all(re.match(r"\S+[,;]", text) for _, text in lines):
         raise AsrError(at(path, lines[0][0], "commas or semicolons part the columns; use spaces or tabs"))
     rows = []
