@@ -33,7 +33,7 @@ class LogMelStage(MelStage):
     """An audio stage that takes the logarithm of its mel bands."""
 
     decibels: bool = Field(
-        False, description="Decibels below full scale, as in librosa, in place of natural logs."
+        default=False, description="Decibels below full scale, as in librosa, in place of natural logs."
     )
 
     @property
@@ -48,9 +48,9 @@ class LogMelStage(MelStage):
 class CepstralStage(MelStage):
     """An audio stage whose frames are cepstra."""
 
-    num_ceps: int = Field(13, ge=1, description="Cepstra kept, counting the zeroth.")
-    lifter: float = Field(22.0, ge=0, description="Sine lifter; 0 turns it off.")
-    use_energy: bool = Field(False, description="Put the frame's natural log energy in place of c0.")
+    num_ceps: int = Field(default=13, ge=1, description="Cepstra kept, counting the zeroth.")
+    lifter: float = Field(default=22.0, ge=0, description="Sine lifter; 0 turns it off.")
+    use_energy: bool = Field(default=False, description="Put the frame's natural log energy in place of c0.")
 
     @model_validator(mode="after")
     def _enough_bands(self) -> Self:

@@ -18,8 +18,8 @@ class Deltas(BatchedStage):
 
     name = "deltas"
 
-    order: int = Field(2, ge=1, le=4, description="1 adds deltas, 2 also their deltas, and so on.")
-    window: int = Field(2, ge=1, le=20, description="Frames on each side in one regression.")
+    order: int = Field(default=2, ge=1, le=4, description="1 adds deltas, 2 also their deltas, and so on.")
+    window: int = Field(default=2, ge=1, le=20, description="Frames on each side in one regression.")
 
     def describe(self, info: FrameInfo) -> FrameInfo:
         if info.dim != info.static:

@@ -20,14 +20,16 @@ class Librosa(FramedStage):
     name = "librosa"
 
     feature: Literal["mfcc", "log_mel", "pcen", "pcen_cepstra"] = Field(
-        "mfcc", description="pcen_cepstra is the DCT of PCEN, which suits diagonal Gaussians."
+        default="mfcc", description="pcen_cepstra is the DCT of PCEN, which suits diagonal Gaussians."
     )
-    num_bands: int = Field(40, ge=3, le=512, description="Mel bands.")
-    num_ceps: int = Field(13, ge=1, description="Cepstra kept, counting the zeroth.")
+    num_bands: int = Field(default=40, ge=3, le=512, description="Mel bands.")
+    num_ceps: int = Field(default=13, ge=1, description="Cepstra kept, counting the zeroth.")
     top_db: float | None = Field(
-        80.0, gt=0, description="Log powers are floored this far below the utterance's peak."
+        default=80.0, gt=0, description="Log powers are floored this far below the utterance's peak."
     )
-    time_constant: float = Field(0.4, gt=0, description="Seconds over which PCEN's gain control adapts.")
+    time_constant: float = Field(
+        default=0.4, gt=0, description="Seconds over which PCEN's gain control adapts."
+    )
 
     def describe(self, rate: int) -> FrameInfo:
         bands, ceps, hop = self.num_bands, self.num_ceps, self.framing(rate).hop

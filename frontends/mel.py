@@ -82,14 +82,14 @@ class Bank(NamedTuple):
 class MelStage(PowerStage):
     """An audio stage that sums power in mel bands."""
 
-    num_bands: int = Field(23, ge=3, le=512, description="Mel bands.")
-    low_hz: float = Field(20.0, ge=0, description="Where the lowest band starts.")
+    num_bands: int = Field(default=23, ge=3, le=512, description="Mel bands.")
+    low_hz: float = Field(default=20.0, ge=0, description="Where the lowest band starts.")
     high_hz: float | None = Field(
-        None, gt=0, description="Where the highest band ends; half the sample rate if unset."
+        default=None, gt=0, description="Where the highest band ends; half the sample rate if unset."
     )
-    mel_scale: Scale = Field("htk", description="htk gives Kaldi's filters, slaney gives librosa's.")
+    mel_scale: Scale = Field(default="htk", description="htk gives Kaldi's filters, slaney gives librosa's.")
     noise_floor: float = Field(
-        1.0,
+        default=1.0,
         ge=0,
         le=32768,
         description="No band falls below the mean power of white noise of this many 16-bit steps. "

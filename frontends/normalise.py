@@ -27,7 +27,9 @@ _SAMPLED = 200_000  # training frames that they are taken from
 class Normaliser(BatchedStage):
     """A stage that measures a group of frames and then corrects them."""
 
-    per: Literal["speaker", "utterance"] = Field("speaker", description="The frames measured together.")
+    per: Literal["speaker", "utterance"] = Field(
+        default="speaker", description="The frames measured together."
+    )
 
     def describe(self, info: FrameInfo) -> FrameInfo:
         return replace(info, normalised=True, dct=None, delta_filters=None)
@@ -72,7 +74,7 @@ class Heq(Normaliser):
     name = "heq"
 
     target: Literal["normal", "training"] = Field(
-        "normal", description="The standard normal, or each column's distribution in training."
+        default="normal", description="The standard normal, or each column's distribution in training."
     )
 
     def fit(self, data: Dataset, upstream: Frontend) -> Params:

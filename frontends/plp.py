@@ -17,8 +17,8 @@ class Plp(CepstralStage):
 
     name = "plp"
 
-    order: int = Field(12, ge=1, description="Poles in the model.")
-    compression: float = Field(1 / 3, gt=0, le=1, description="The exponent from power to loudness.")
+    order: int = Field(default=12, ge=1, description="Poles in the model.")
+    compression: float = Field(default=1 / 3, gt=0, le=1, description="The exponent from power to loudness.")
 
     @model_validator(mode="after")
     def _enough_bands_for_poles(self) -> Self:

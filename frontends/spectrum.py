@@ -30,8 +30,10 @@ class Framing(NamedTuple):
 class FramedStage(AudioStage):
     """An audio stage that cuts the signal into overlapping frames."""
 
-    frame_ms: float = Field(25.0, gt=0, le=500, description="Length of a frame.")
-    hop_ms: float = Field(10.0, gt=0, le=500, description="Frame step, rounded down to whole samples.")
+    frame_ms: float = Field(default=25.0, gt=0, le=500, description="Length of a frame.")
+    hop_ms: float = Field(
+        default=10.0, gt=0, le=500, description="Frame step, rounded down to whole samples."
+    )
 
     def framing(self, rate: int) -> Framing:
         length, hop = (int(rate * ms / 1000 + 1e-6) for ms in (self.frame_ms, self.hop_ms))
@@ -47,11 +49,11 @@ class PowerStage(FramedStage):
     """Power spectra as Kaldi computes them, with samples on the 16-bit scale."""
 
     window: Literal["povey", "hamming", "hann"] = Field(
-        "povey", description="povey and hamming are Kaldi's; hann is periodic, as in librosa."
+        default="povey", description="povey and hamming are Kaldi's; hann is periodic, as in librosa."
     )
-    preemphasis: float = Field(0.97, ge=0, le=1, description="a in x[n] - a x[n-1].")
-    remove_dc: bool = Field(True, description="Subtract each frame's mean.")
-    centre: bool = Field(False, description="Centre frame t on sample t * hop, padding with zeros.")
+    preemphasis: float = Field(default=0.97, ge=0, le=1, description="a in x[n] - a x[n-1].")
+    remove_dc: bool = Field(default=True, description="Subtract each frame's mean.")
+    centre: bool = Field(default=False, description="Centre frame t on sample t * hop, padding with zeros.")
 
     def analyse(self, samples: Array, rate: int) -> Spectrum:
         length, hop, fft = self.framing(rate)
@@ -62,7 +64,7 @@ class PowerStage(FramedStage):
         energy = np.empty(count, np.float32)
         step = max(1, _BLOCK // fft)
         frames = np.zeros((min(step, count), fft), np.float32)
-        bins = np.empty((len(frames), fft // 2 + 1), np.complex64)
+        bins: Array = np.empty((len(frames), fft // 2 + 1), np.complex64)
         taper = _taper(self.window, length)
         shaping = np.float32(self.preemphasis), np.float32(self.remove_dc / length)
         for t in range(0, count, step):

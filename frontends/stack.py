@@ -16,7 +16,7 @@ class Stack(BatchedStage):
 
     name = "stack"
 
-    context: int = Field(3, ge=1, le=50, description="Frames on each side.")
+    context: int = Field(default=3, ge=1, le=50, description="Frames on each side.")
 
     def describe(self, info: FrameInfo) -> FrameInfo:
         return replace(info, dim=info.dim * (2 * self.context + 1), delta_filters=None)
