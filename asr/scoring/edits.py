@@ -24,7 +24,8 @@ def unit_script(ref: Codes, hyp: Codes) -> str:
     if ref == hyp:
         return "C" * len(ref)
     script, done = "", 0
-    for tag, position, _ in Levenshtein.editops(ref, hyp).as_list():
+    for edit in Levenshtein.editops(ref, hyp).as_list():
+        tag, position = edit[0], edit[1]
         script += "C" * (position - done) + _LETTERS[tag]
         done = position + (tag != "insert")
     return script + "C" * (len(ref) - done)
