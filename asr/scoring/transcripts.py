@@ -49,7 +49,10 @@ def read_speakers(path: str | PathLike[str], reference_ids: Collection[str]) -> 
 def read_folding(path: str | PathLike[str]) -> dict[str, str | None]:
     """A map from `symbol replacement` lines. A symbol alone on its line is dropped."""
     rows = _fields(Path(path), (1, 2), "`symbol replacement`, or a symbol alone to drop it")
-    return _table(Path(path), ((n, old, new[0] if new else None) for n, (old, *new) in rows), "symbol")
+    folding = _table(Path(path), ((n, old, new[0] if new else None) for n, (old, *new) in rows), "symbol")
+    if not folding:
+        raise AsrError(at(path, None, "this folding is empty; write `symbol replacement` lines"))
+    return folding
 
 
 def _content(path: Path) -> Lines:

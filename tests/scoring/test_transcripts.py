@@ -71,3 +71,5 @@ def test_folding_files(saved):
     assert read_folding(saved("ao\taa\n\nq\nh# sil")) == {"ao": "aa", "q": None, "h#": "sil"}
     with pytest.raises(AsrError, match="text:1: this line has 3"):
         read_folding(saved("ao ao aa\n"))
+    with pytest.raises(AsrError, match="is empty"):
+        read_folding(saved(""))
