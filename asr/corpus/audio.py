@@ -15,6 +15,7 @@ from asr.errors import AsrError
 
 _UNKNOWN_LENGTH = 2**63 - 1  # libsndfile's SF_COUNT_MAX
 _MAX_CHANNELS = 64
+_MP3_LEAD_SECONDS = 2  # frames borrow bits from earlier ones, so those just after a seek decode as silence
 
 
 def load_audio(utterance: Utterance, rate: int) -> Array:
@@ -22,10 +23,11 @@ def load_audio(utterance: Utterance, rate: int) -> Array:
     source = utterance.audio
     with open_audio(source, _output_for(utterance)) as file:
         first, last = frame_span(source, file)
+        lead = min(first, _MP3_LEAD_SECONDS * file.samplerate) if first and file.format == "MP3" else 0
         try:
-            if first:
-                file.seek(first)
-            samples = file.read(last - first, dtype="float32")
+            if first > lead:
+                file.seek(first - lead)
+            samples = file.read(last - first + lead, dtype="float32")[lead:]
         except soundfile.LibsndfileError as error:
             raise _refusal(source, f"the audio is damaged ({error.error_string}); copy it again") from None
     if samples.ndim == 2 and source.channel is not None:

@@ -58,7 +58,7 @@ def _reporting(origin: str, reading: Reading) -> Iterator[None]:
         reading.report(origin, str(error))
     except KeyError as error:
         reading.report(origin, f"this is not a lhotse cut, recording or supervision: it lacks {error}")
-    except (TypeError, ValueError, AttributeError) as error:
+    except (TypeError, ValueError, AttributeError, IndexError) as error:
         reading.report(origin, f"a field has the wrong type for a lhotse manifest ({error})")
 
 
@@ -104,8 +104,8 @@ def _utterance(recording: Item, segment: Item, roots: list[Path], origin: str, r
         audio = AudioSource(locate(source["source"], roots))
     else:
         raise AsrError(f"audio of type '{source['type']}' is not read; save it to files")
-    times = segment["start"], segment["start"] + segment["duration"]
-    start, end = reading.span(*(str(round(time, 6)) for time in times), origin)
+    first, last = segment["start"], segment["start"] + segment["duration"]
+    start, end = reading.span(f"{first:.6f}", f"{last:.6f}", origin)
     key, name = safe_id(str(segment["id"])), safe_id(str(recording["id"]))
     whole = key == name and not start and segment["duration"] >= recording["duration"]
     return Utterance(

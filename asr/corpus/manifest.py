@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from itertools import islice, product
 from pathlib import Path
 
@@ -44,6 +45,7 @@ def read_manifest(path: Path, reading: Reading) -> list[Utterance]:
     roots = reading.roots(path.parent)
     roots.insert(1 + bool(reading.audio_root), path.absolute().parent / "clips")  # Common Voice
     names = ids_for([Path(row["audio"].replace("\\", "/")).with_suffix("") for row in rows.values()])
+    transcribed = any(row.get("text") for row in rows.values())
     utterances = []
     for name, (origin, row) in zip(names, rows.items(), strict=True):
         start, end = reading.span(row.get("start", ""), row.get("end", ""), origin)
@@ -57,7 +59,7 @@ def read_manifest(path: Path, reading: Reading) -> list[Utterance]:
         )
         recording = name if start or end is not None else None
         key = safe_id(row.get("id", "")) or (f"{name}-{start * 1000:08.0f}" if recording else name)
-        words = words_of(row["text"]) if "text" in row else None
+        words = words_of(row["text"]) if transcribed else None
         speaker = safe_id(row.get("speaker", "")) or None
         utterances.append(Utterance(key, audio, words, speaker, recording, origin))
     return utterances
@@ -68,13 +70,16 @@ def _rows(path: Path, reading: Reading) -> Iterator[tuple[str, Row]]:
     lines = [line for _, line in read_lines(path)]
     skipped, delimiter, header = _find_header(path, lines)
     columns = _columns(header, f"{path}:{skipped + 1}", reading)
+    width = max(index for index, name in enumerate(header) if name) + 1
     rows = []
     for number, cells in _records(path, lines, skipped + 1, delimiter):
         if not any(cells) or cells == header:
             continue
         row = {column: cells[index] if index < len(cells) else "" for column, index in columns.items()}
-        if any(cells[len(header) :]):
+        if any(cells[width:]):
             reading.report(f"{path}:{number}", f"too many cells; put quotes around text with {delimiter!r}")
+        elif len(cells) <= columns.get("text", 0):
+            reading.report(f"{path}:{number}", "this row ends before its text; complete it or remove it")
         elif not Path(row["audio"]).name:
             reading.report(f"{path}:{number}", "this row names no audio file; fill it in or remove it")
         else:
@@ -90,11 +95,12 @@ def _rows(path: Path, reading: Reading) -> Iterator[tuple[str, Row]]:
 
 
 def _records(path: Path, lines: list[str], skip: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    if delimiter == "\t":  # quotes are text in most TSV files, but spreadsheets quote whole cells
+    if delimiter == "\t" and len({line.count("\t") for line in lines[skip - 1 :] if line.strip()}) == 1:
+        # No cell spans a tab or a line, so a stray quote is text, as it is in Common Voice.
         for number, line in enumerate(lines[skip:], skip + 1):
             yield number, [_unquoted(cell.strip()) for cell in line.split("\t")]
         return
-    ended = (line.rstrip() + "\n" for line in lines[skip:])
+    ended = (line.rstrip(" ") + "\n" for line in lines[skip:])
     reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
     number = skip + 1
     try:
@@ -138,4 +144,8 @@ def _columns(header: list[str], origin: str, reading: Reading) -> dict[str, int]
                 )
         elif re.match(r"(start|begin|end|stop)($|[\W_])", name.lower()):
             reading.report(origin, f"'{name}' looks like a time; give seconds, in columns `start` and `end`")
+    for name in header:
+        for near in get_close_matches(_plain(name), _COLUMNS, n=1, cutoff=0.85):
+            if _COLUMNS[near] not in columns:
+                reading.report(origin, f"the column '{name}' is unknown; did you mean '{near}'?")
     return columns

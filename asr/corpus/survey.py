@@ -1,6 +1,6 @@
 """A quick look at every recording: its length, rate and digest, or why it cannot be used."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from math import prod
@@ -38,7 +38,7 @@ def survey(utterances: Iterable[Utterance]) -> tuple[list[Utterance], list[Skipp
 
 def model_rate(utterances: Iterable[Utterance]) -> int:
     """The sample rate that most of the surveyed speech has, with all rates above 16 kHz counted as 16 kHz."""
-    seconds: dict[int, float] = Counter()
+    seconds: dict[int, float] = defaultdict(float)
     for utterance in utterances:
         seconds[min(utterance.rate, MAX_MODEL_RATE)] += utterance.seconds
     return max(sorted(seconds), key=seconds.__getitem__, default=MAX_MODEL_RATE)
