@@ -89,7 +89,8 @@ def _supervised(item: Item, recordings: dict[str, Item]) -> list[tuple[Item, Ite
     if item["type"] not in ("MonoCut", "MultiCut", "Cut") or "recording" not in item:
         raise AsrError(f"this {item['type']} is not plain audio; write it out with lhotse's save_audios")
     inside = [{**one, "start": item["start"] + one["start"]} for one in item.get("supervisions", [])]
-    return [(item["recording"], {**one, "channel": item["channel"]}) for one in inside or [item]]
+    channel = {} if item["type"] == "MultiCut" else {"channel": item["channel"]}
+    return [(item["recording"], one | channel) for one in inside or [item]]
 
 
 def _utterance(recording: Item, segment: Item, roots: list[Path], origin: str, reading: Reading) -> Utterance:

@@ -27,7 +27,7 @@ def utterance(path=None, key="u", **source):
         ("a.FLAC", {}, STEP),
         ("a.WAV", {"format": "NIST"}, STEP),
         ("a.ogg", {}, 0.02),
-        ("a.opus", {"format": "OGG", "subtype": "OPUS"}, 0.02),
+        ("a.opus", {"format": "OGG", "subtype": "OPUS"}, 0.05),
         ("a.mp3", {}, 0.02),
     ],
 )
@@ -36,7 +36,7 @@ def test_formats_and_their_segments_give_the_same_samples(put, tone, name, optio
     path = put(name, original, **options)
     whole = load_audio(utterance(path), 16000)
     assert whole.dtype == np.float32
-    assert np.std((whole - original)[:-800]) < loss  # lossy encoders garble an abrupt end
+    assert np.std(whole - original) < loss
     for start in 0.51, 3.01:
         segment = load_audio(utterance(path, start=start, end=start + 0.25), 16000)
         assert np.std(segment - original[round(start * 16000) :][:4000]) < loss

@@ -87,6 +87,11 @@ def test_lhotse_supervisions_are_timed_from_their_cut(put):
     assert (u.audio.start, u.audio.end) == (4, 6)
 
 
+def test_lhotse_supervisions_keep_their_channel_in_a_multi_cut(put):
+    cut = {**CUT, "type": "MultiCut", "channel": [0, 1], "supervisions": [SUPERVISION]}
+    assert read_corpus(put("cuts.jsonl.gz", jsonl(cut)))[0].audio.channel == 1
+
+
 @pytest.mark.parametrize(
     ("item", "message"),
     [
