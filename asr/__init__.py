@@ -1,1 +1,37 @@
-"""A GMM/HMM speech recogniser."""
+"""A GMM/HMM speech recogniser.
+
+The names below are imported on first use, so that light commands stay light.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from asr.errors import AsrError as AsrError
+    from asr.experiment.config import load_config as load_config
+    from asr.experiment.runner import check as check
+    from asr.experiment.runner import run as run
+    from asr.scoring.significance import compare as compare
+    from asr.scoring.wer import score as score
+    from asr.system.stage import FrameStage as FrameStage
+
+_HOMES = {
+    "AsrError": "errors",
+    "FrameStage": "system.stage",
+    "Model": "inference.model",
+    "ablate": "experiment.ablation",
+    "classify": "experiment.classification",
+    "load": "inference.model",
+    "check": "experiment.runner",
+    "compare": "scoring.significance",
+    "load_config": "experiment.config",
+    "run": "experiment.runner",
+    "score": "scoring.wer",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'asr' has no attribute '{name}'")
+    return getattr(import_module(f"asr.{_HOMES[name]}"), name)

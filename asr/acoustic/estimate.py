@@ -58,7 +58,9 @@ def _allocate(occupancy: Array, total: int, power: float) -> Array:
     low, high = 0.0, float(total)
     for _ in range(40):
         middle = (low + high) / 2
-        low, high = (middle, high) if np.clip(np.floor(middle * share), 1, limit).sum() <= total else (low, middle)
+        low, high = (
+            (middle, high) if np.clip(np.floor(middle * share), 1, limit).sum() <= total else (low, middle)
+        )
     return np.clip(np.floor(low * share), 1, limit)
 
 

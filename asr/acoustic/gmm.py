@@ -74,7 +74,9 @@ class Gmm:
         normaliser = np.log2(scale).sum(axis=1) + 0.5 * self.dim * math.log2(_LN2 / math.pi)
         packed[:, -1] = np.log2(np.maximum(self.weights, 1e-300)) + normaliser
         if not np.isfinite(packed).all():
-            raise ValueError("the Gaussians have parameters that are not finite, or variances that are not positive")
+            raise ValueError(
+                "the Gaussians have parameters that are not finite, or variances that are not positive"
+            )
         return packed
 
     def checked(self, frames: Array) -> Array:
@@ -107,7 +109,9 @@ def load_block(frames: Array, start: int, stop: int, block: Array) -> None:
 
 
 @inner_kernel
-def score_block(packed: Array, first: int, stop: int, block: Array, shares: Array, out: Array, row: int) -> None:
+def score_block(
+    packed: Array, first: int, stop: int, block: Array, shares: Array, out: Array, row: int
+) -> None:
     """Set out[row] to the log-likelihoods of LANES frames under the mixture of Gaussians first:stop.
 
     Leaves in shares[k] the likelihood under the k-th Gaussian, relative to the best one's.

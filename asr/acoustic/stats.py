@@ -86,7 +86,9 @@ class Posteriors:
         """Of any frames with the same timing, which need not be those that gave the posteriors."""
         self._check(len(frames))
         counts, (sums, squares) = np.zeros(self.size), np.zeros((2, self.size, frames.shape[1]))
-        _add_moments(self.frame, self.index, self.weight, np.require(frames, np.float32, "CW"), counts, sums, squares)
+        _add_moments(
+            self.frame, self.index, self.weight, np.require(frames, np.float32, "CW"), counts, sums, squares
+        )
         return Moments(counts, sums, squares, self.log_likelihood)
 
     def expect(self, table: Array, n_frames: int) -> Array:

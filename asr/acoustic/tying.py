@@ -96,7 +96,8 @@ class Tying:
 @inner_kernel
 def find_pdf(nodes: Array, questions: Array, root: int, left: int, right: int, position: int) -> int:
     node = root
-    while (slot := nodes[node, 0]) != LEAF:
+    while nodes[node, 0] != LEAF:
+        slot = nodes[node, 0]
         value = left if slot == LEFT else right if slot == RIGHT else position
         node = nodes[node, 2] + questions[nodes[node, 1], value]
     return nodes[node, 2]

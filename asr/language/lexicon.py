@@ -29,6 +29,8 @@ class Pronunciation:
     probability: float = 1.0
     silence_after: float | None = None
     """The learnt chance of a pause after this word; None takes the default."""
+    place: int | None = None
+    """Set only for a phone that stands as a word in phone recognition: its position in the real word."""
 
 
 @dataclass(frozen=True)

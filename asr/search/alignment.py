@@ -1,5 +1,6 @@
 """A state for every frame, and the phones and words that follow from that."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -48,7 +49,8 @@ class Alignment:
         """(U,) whether each utterance has a path."""
         return np.append(self.pdf, -1)[np.where(np.diff(self.bounds) > 0, self.bounds[:-1], -1)] >= 0
 
-    def select(self, utterances: Array) -> "Alignment":
+    def select(self, chosen: Sequence[int] | Array) -> "Alignment":
+        utterances = np.asarray(chosen, np.int64)
         sizes = np.diff(self.bounds)[utterances]
         at = ranges(self.bounds[utterances], sizes)
         return Alignment(self.pdf[at], self.leaves[at], self.word[at], offsets_of(sizes), self.vocabulary)
@@ -91,5 +93,7 @@ class Alignment:
         left, right = np.roll(label, 1), np.roll(label, -1)
         left[(start == self.bounds[utterance]) | (begins & (not cross_word))] = SILENCE_ID
         right[(stop == self.bounds[utterance + 1]) | (ends & (not cross_word))] = SILENCE_ID
-        around = np.repeat(np.stack([left, right, BEGINS * begins + ENDS * ends], axis=1), stop - start, axis=0)
+        around = np.repeat(
+            np.stack([left, right, BEGINS * begins + ENDS * ends], axis=1), stop - start, axis=0
+        )
         return np.column_stack([tying.pdf_root[self.pdf[self.pdf >= 0]], around])

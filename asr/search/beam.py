@@ -84,7 +84,9 @@ def search_scores(graph: Graph, log_likelihoods: Array, stay: Array, bounds: Arr
     """`search` on (T, P) log-likelihoods from any source."""
     if log_likelihoods.shape[1:] != stay.shape:
         raise ValueError(f"the log-likelihoods are {log_likelihoods.shape}; need (T, {len(stay)})")
-    return _search(graph, make_emitter(None, stay), np.require(log_likelihoods, np.float32, "CW"), bounds, beam)
+    return _search(
+        graph, make_emitter(None, stay), np.require(log_likelihoods, np.float32, "CW"), bounds, beam
+    )
 
 
 def _search(graph: Graph, emitter: Emitter, frames: Array, bounds: Array, beam: Beam) -> Found:
@@ -104,9 +106,13 @@ def _search(graph: Graph, emitter: Emitter, frames: Array, bounds: Array, beam: 
     links = _make_links(64 * len(frames) + 1024 if beam.lattice_width else 0)
     done = 0
     while done < count:
-        done, links_full = search_batch(graph.arrays, emitter, batch, beam.weights, beams, tokens, links, out, done)
+        done, links_full = search_batch(
+            graph.arrays, emitter, batch, beam.weights, beams, tokens, links, out, done
+        )
         if done < count:
             tokens = make_tokens(graph, longest, len(tokens.state) * (1 if links_full else 4))
             links = _make_links(4 * len(links.source), links) if links_full else links
     columns = [column[: link_bounds[-1]] for column in links[:4]] + [c[: node_bounds[-1]] for c in links[4:]]
-    return Found(graph, bounds, path, scores, complete, Trellis(graph, bounds, link_bounds, node_bounds, *columns))
+    return Found(
+        graph, bounds, path, scores, complete, Trellis(graph, bounds, link_bounds, node_bounds, *columns)
+    )

@@ -29,7 +29,9 @@ def decoding_graph(words: WordGraph, lexicon: Lexicon, tying: Tying) -> Graph:
 
 def transcript_graph(transcripts: list[tuple[str, ...]], lexicon: Lexicon, tying: Tying) -> Graph:
     """With one start for each transcript. Words that cannot be pronounced are absorbed as garbage."""
-    return _expand(spell_out(WordGraph.of_transcripts(transcripts), lexicon, tying.phones, absorb=True), tying)
+    return _expand(
+        spell_out(WordGraph.of_transcripts(transcripts), lexicon, tying.phones, absorb=True), tying
+    )
 
 
 def _expand(phones: PhoneGraph, tying: Tying) -> Graph:
@@ -56,7 +58,11 @@ def _expand(phones: PhoneGraph, tying: Tying) -> Graph:
             links,
             (context, units, phones.phone, phones.position, unit_lefts, lefts),
             (tying.roots, tying.nodes, tying.questions, tying.cross_word),
-            (np.empty(n_contexts), np.empty(n_contexts, np.int32), np.empty((3, longest, n_contexts), np.int32)),
+            (
+                np.empty(n_contexts),
+                np.empty(n_contexts, np.int32),
+                np.empty((3, longest, n_contexts), np.int32),
+            ),
             (states, potential, np.empty(n_contexts**2 * longest, np.int64), members),
             (entry_offsets, entries, start_states),
         )
@@ -71,7 +77,9 @@ def _expand(phones: PhoneGraph, tying: Tying) -> Graph:
         target, logp = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.float32)
         _make_arcs(*tables, np.zeros(n_contexts, bool), final, offsets, target, logp)
     word = np.where(states[:, _IS_EXIT], phones.word[states[:, _UNIT]], -1)
-    return Graph(states[:, _PDF], word, final, offsets, target, logp, start_states[phones.starts], phones.words)
+    return Graph(
+        states[:, _PDF], word, final, offsets, target, logp, start_states[phones.starts], phones.words
+    )
 
 
 @bare_kernel

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from asr.acoustic.tying import BEGINS, ENDS, SILENCE_ID
+from asr.acoustic.tying import BEGINS, ENDS, N_POSITIONS, SILENCE_ID
 from asr.arrays import Array, offsets_of, owners, ranges
 from asr.language.lexicon import GARBAGE, Lexicon, Pronunciation
 from asr.language.word_graph import WordGraph
@@ -33,13 +33,18 @@ class PhoneGraph:
     words: tuple[Pronunciation, ...]
 
 
+def _lookup(lexicon: Lexicon, word: str) -> list[Pronunciation]:
+    """Phones that stand as words are case-sensitive."""
+    return [p for p in lexicon.lookup(word) if p.place is None or p.word == word]
+
+
 def _pronounce(
     words: tuple[str, ...], lexicon: Lexicon, known: set[str], absorb: bool
 ) -> tuple[list[Pronunciation], Array]:
     """The pronunciations that the model has the phones for, spelt as in `words`, and each word's share."""
     entries, sizes = [], []
     for word in words:
-        found = [p if p.word == word else replace(p, word=word) for p in lexicon.lookup(word)]
+        found = [p if p.word == word else replace(p, word=word) for p in _lookup(lexicon, word)]
         found = [p for p in found if p.phones and p.probability > 0 and known.issuperset(p.phones)]
         entries += found or [Pronunciation(word, (GARBAGE,))] * absorb
         sizes.append(len(found) or absorb)
@@ -80,6 +85,7 @@ def spell_out(graph: WordGraph, lexicon: Lexicon, phones: tuple[str, ...], absor
     spans = offsets_of([len(word.phones) for word in words])
     lengths = np.diff(spans)
     pause = np.array([PAUSE if word.silence_after is None else word.silence_after for word in words])
+    place = np.array([-1 if word.place is None else word.place % N_POSITIONS for word in words], int)
 
     # One entry for each arc and pronunciation.
     choices = np.diff(by_word)[graph.word]
@@ -124,7 +130,7 @@ def spell_out(graph: WordGraph, lexicon: Lexicon, phones: tuple[str, ...], absor
     last = step == lengths[word] - 1
     chains = build.add_nodes(
         spelling[spans[word] + step],
-        position=BEGINS * (step == 0) + ENDS * last,
+        position=np.where(place[word] < 0, BEGINS * (step == 0) + ENDS * last, place[word]),
         word=np.where(last, word, -1),
         skip=np.where(last, state, -1),
         skip_logp=np.log1p(-pause[word]),

@@ -55,7 +55,9 @@ class Links(NamedTuple):
 
 
 @inner_kernel
-def _prune(tokens: Tokens, first: int, stop: int, best: float, beam: float, max_active: int) -> tuple[int, float]:
+def _prune(
+    tokens: Tokens, first: int, stop: int, best: float, beam: float, max_active: int
+) -> tuple[int, float]:
     """Drop the tokens outside the beam, narrowed if too many are inside. Returns the new end and cutoff."""
     state, score, back, acoustic, _, _, histogram = tokens
     if stop - first > max_active and beam < np.inf:
@@ -206,7 +208,8 @@ def _keep_links(
                 to, language, cost = source, 0.0, 0.0
                 move = np.float64(emitter.log_stay[pdf[source]]) if emits else -np.inf
                 while True:
-                    if (ahead := _u(slot[to])) != 0:
+                    ahead = _u(slot[to])
+                    if ahead != 0:
                         total = scale * (move + acoustic[ahead]) + language - cost + score[ahead]
                         if total > -np.inf and here + total >= threshold:
                             links.target[n_links], links.logp[n_links] = back[ahead], language
@@ -265,7 +268,9 @@ def search_batch(
             for complete in (True, False):
                 best = -np.inf
                 for token in range(layers[done], layers[done + 1] if done == n_frames else 0):
-                    total = score[token] + _closing(graph, emitter, weights, np.int64(state[token]), complete)[0]
+                    total = (
+                        score[token] + _closing(graph, emitter, weights, np.int64(state[token]), complete)[0]
+                    )
                     if total > best:
                         best, winner = total, token
                 if best > -np.inf:

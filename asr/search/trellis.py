@@ -64,6 +64,12 @@ class Trellis:
         _forward_backward(*self._checked(scores), *scratch, nodes, links, totals)
         return nodes, links, totals
 
+    def departures(self, links: Array, n_pdfs: int) -> Array:
+        """(P,) the expected number of times that each pdf's state is left, from the links' posteriors."""
+        out = np.zeros(max(n_pdfs, self.graph.n_pdfs))
+        _departures(*self._checked(links)[:3], self.state, self.graph.pdf, out)
+        return out
+
     def pdf_posteriors(self, nodes: Array, n_pdfs: int, smallest: float = 1e-4) -> Posteriors:
         """From the posteriors of the nodes. A frame and pdf may have several entries."""
         keep = np.flatnonzero((nodes > smallest) & (self.frame >= 0))
@@ -133,3 +139,11 @@ def _forward_backward(
     for u in range(len(totals)):
         if node_bounds[u + 1] > node_bounds[u]:
             totals[u] = peak[node_bounds[u + 1] - 1] + np.log(mass[node_bounds[u + 1] - 1])
+
+
+@bare_kernel
+def _departures(source: Array, target: Array, links: Array, state: Array, pdf: Array, out: Array) -> None:
+    for link in range(len(source)):
+        here = state[source[link]]
+        if here != state[target[link]] and pdf[here] >= 0:
+            out[pdf[here]] += links[link]

@@ -26,10 +26,12 @@ class Affine(FrameStage):
 
     name = "affine"
     dim: int = Field(ge=1, description="Output dimensions.")
-    context: int = Field(0, ge=0, le=50, description="Frames stacked on each side.")
+    context: int = Field(default=0, ge=0, le=50, description="Frames stacked on each side.")
 
     def describe(self, info: FrameInfo) -> FrameInfo:
-        return replace(info, kind="other", dim=self.dim, static=self.dim, dct=None, c0=False, delta_filters=None)
+        return replace(
+            info, kind="other", dim=self.dim, static=self.dim, dct=None, c0=False, delta_filters=None
+        )
 
     def reach(self) -> int:
         return self.context

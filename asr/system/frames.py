@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from asr.arrays import Array, offsets_of
+from asr.arrays import Array, offsets_of, ranges
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +52,20 @@ class Batch:
     @classmethod
     def of(cls, utterances: Sequence[Array]) -> "Batch":
         return cls(np.concatenate(utterances, dtype=np.float32), offsets_of([len(u) for u in utterances]))
+
+    @classmethod
+    def join(cls, batches: Sequence["Batch"]) -> "Batch":
+        sizes = np.concatenate([np.diff(batch.bounds) for batch in batches])
+        return cls(np.concatenate([batch.frames for batch in batches]), offsets_of(sizes))
+
+    def part(self, utterances: slice) -> "Batch":
+        """Consecutive utterances, without a copy."""
+        bounds = self.bounds[utterances.start : utterances.stop + 1]
+        return Batch(self.frames[bounds[0] : bounds[-1]], bounds - bounds[0])
+
+    def select(self, utterances: Array) -> "Batch":
+        sizes = np.diff(self.bounds)[utterances]
+        return Batch(self.frames[ranges(self.bounds[utterances], sizes)], offsets_of(sizes))
 
     def split(self) -> list[Array]:
         return [self.frames[a:b] for a, b in pairwise(self.bounds.tolist())]

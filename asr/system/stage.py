@@ -7,15 +7,16 @@ what `asr stages` shows.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_validator
 
 from asr.arrays import Array, Params
 from asr.digest import digest, file_digest, source_digest
 from asr.system.frames import Batch, FrameInfo, Spectrum
+from asr.system.notes import Note
 
 if TYPE_CHECKING:
     from asr.corpus.utterance import Utterance
@@ -31,9 +32,22 @@ Need = Literal["stereo", "model", "speakers"]
 class Options(BaseModel):
     """Typed settings that refuse unknown keys."""
 
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _resolve_paths(cls, raw: Any, validate: Callable[[Any], Any]) -> Any:
+        return _anchored(validate(raw), raw)
+
+
+def _anchored(value: Any, raw: Any) -> Any:
+    """Paths are absolute, counted from the folder of the config file that their text came from."""
+    if isinstance(value, Path):
+        return (getattr(raw, "folder", Path.cwd()) / value.expanduser()).resolve()
+    if isinstance(value, list | tuple):
+        items = raw if isinstance(raw, list | tuple) and len(raw) == len(value) else [raw] * len(value)
+        return type(value)(_anchored(item, text) for item, text in zip(value, items, strict=True))
+    return value
 
 
 def _paths(value: Any) -> Any:
@@ -61,8 +75,12 @@ class AugmentStage(Stage):
     """Makes changed copies of a set's utterances."""
 
     slot = "augment"
+    frame_aligned: ClassVar[bool] = True
+    """Whether copies keep their source's timing, and so make stereo pairs."""
 
-    def copies(self, utterances: Sequence[Utterance], train: Sequence[Utterance], role: str) -> list[Utterance]:
+    def copies(
+        self, utterances: Sequence[Utterance], train: Sequence[Utterance], role: str
+    ) -> list[Utterance]:
         """The copies alone, each with a new id, its `condition`, its `source` and one more effect.
 
         `role` is train, dev or test; `train` is the original training speech.
@@ -162,6 +180,10 @@ class AdaptStage(Stage):
 
     def fit(self, system: System, data: Dataset) -> Params:
         return {}
+
+    def notes(self, params: Params) -> Sequence[Note]:
+        """Tables and figures about what was fitted, for the report."""
+        return ()
 
     def adapt(self, system: System, evidence: Evidence, params: Params) -> System:
         """The system with its Gaussians or its front-end changed."""

@@ -1,3 +1,7 @@
 """Steps that turn one system into a better one."""
 
-STAGES: dict[str, str] = {}
+STAGES = {
+    "train.monophone": "asr.training.flat_start:Monophone",
+    "train.whole_word": "asr.training.flat_start:WholeWord",
+    "train.triphone": "asr.training.triphone:Triphone",
+}

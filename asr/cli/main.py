@@ -1,0 +1,41 @@
+"""The `asr` command. Each module beside this one is a command, and imports the library only when it runs."""
+
+import errno
+import sys
+from importlib import import_module
+from pathlib import Path
+from pkgutil import iter_modules
+
+import typer
+
+from asr.errors import AsrError
+
+COMMANDS = sorted(
+    {module.name for module in iter_modules([str(Path(__file__).parent)])} - {"main", "options"}
+)
+
+app = typer.Typer(
+    help="Train, run and compare GMM/HMM speech recognisers.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for _name in COMMANDS:
+    app.command(_name)(getattr(import_module(f"asr.cli.{_name}"), _name))
+
+
+def main() -> None:
+    try:
+        app(prog_name="asr")
+    except AsrError as error:
+        print(*(f"error: {problem}" for problem in error.problems), sep="\n", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        remedy = (
+            "free some space and run again"
+            if error.errno == errno.ENOSPC
+            else "check the path and its permissions"
+        )
+        print(f"error: {error.filename or 'a file'}: {error.strerror or error}; {remedy}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,24 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+ConfigName = Annotated[
+    str, typer.Argument(metavar="CONFIG", help="A YAML file, or a bundled name such as demo.")
+]
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Where results go. Default: runs/CONFIG.")]
+Sets = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Override the config, as in decode.beam=15."),
+]
+Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Threads. Default: one for each core.")]
+NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor keep cached results.")]
+AllowCommands = Annotated[
+    bool, typer.Option("--allow-commands", help="Run the shell commands in wav.scp lines that end in |.")
+]
+
+
+def out_folder(out: Path | None, config: str) -> Path:
+    return out or Path("runs") / Path(config).stem

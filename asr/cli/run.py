@@ -1,0 +1,24 @@
+"""`asr run`."""
+
+from asr.cli.options import AllowCommands, ConfigName, Jobs, NoCache, Out, Sets, out_folder
+
+
+def run(
+    config: ConfigName,
+    out: Out = None,
+    sets: Sets = None,
+    jobs: Jobs = None,
+    no_cache: NoCache = False,
+    allow_commands: AllowCommands = False,
+) -> None:
+    """Train a recogniser, decode the test sets and score them."""
+    from asr import progress
+    from asr.experiment import runner
+    from asr.report.terminal import print_run
+
+    folder = out_folder(out, config)
+    with progress.shown():
+        result = runner.run(
+            config, folder, sets or (), jobs=jobs, cache=not no_cache, allow_commands=allow_commands
+        )
+    print_run(result, folder)

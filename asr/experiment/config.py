@@ -1,0 +1,156 @@
+"""The typed config of an experiment."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import yaml
+from pydantic import Field, PlainSerializer, PlainValidator, field_validator, model_validator
+
+from asr.errors import AsrError
+from asr.experiment.layers import Overrides, Raw, Source, assemble, read_layers
+from asr.experiment.speaker_options import SpeakerOptions
+from asr.experiment.validation import build_stages, validated
+from asr.system.registry import load_plugin
+from asr.system.stage import AdaptStage, AugmentStage, Options, Stage, TrainStage
+from asr.system.system import DecodeOptions
+
+
+def _stage_list(slot: str) -> tuple[PlainValidator, PlainSerializer]:
+    def write(stages: Sequence[Stage]) -> list[dict[str, Any]]:
+        return [{stage.name: stage.model_dump(mode="json")} for stage in stages]
+
+    return PlainValidator(lambda items: build_stages(slot, items)), PlainSerializer(write)
+
+
+class SetConfig(Options):
+    path: Path | None = Field(
+        default=None, description="A corpus in any layout. Left out: the named corpus's."
+    )
+    part: str | None = Field(
+        default=None, description="For layouts that hold several sets, such as Sphinx's train and test."
+    )
+    audio_root: Path | None = Field(default=None, description="Where relative audio paths begin.")
+    channel: int | None = Field(
+        default=None, ge=0, description="Counted from 0. Left out, channels are mixed down."
+    )
+    augment: Annotated[tuple[AugmentStage, ...], *_stage_list("augment")] = Field(
+        default=(), description="Copies join a training set, and replace a dev or test set."
+    )
+    stereo_with: Path | None = Field(
+        default=None, description="A recorded noisy twin of the training set, with the same ids."
+    )
+
+
+class CorpusConfig(Options):
+    name: Literal["an4", "demo"] | None = Field(
+        default=None, description="Supplies the sets that have no path."
+    )
+    train: SetConfig = Field(default_factory=SetConfig)
+    dev: SetConfig | None = Field(default=None, description="The only set that anything is tuned on.")
+    test: dict[str, SetConfig | None] = Field(default={}, description="One set, or several by name.")
+
+    @field_validator("test")
+    @classmethod
+    def _usable_names(cls, tests: dict[str, SetConfig | None]) -> dict[str, SetConfig | None]:
+        for name in tests:
+            if not re.fullmatch(r"\w[\w.+-]*", name):
+                raise ValueError(f"'{name}' will name a file, so use only letters, digits and _ . + -")
+        return tests
+
+
+class LexiconConfig(Options):
+    path: Literal["graphemes"] | Path | None = Field(
+        default=None,
+        union_mode="left_to_right",
+        description="Left out: the named corpus's, or else graphemes.",
+    )
+    stress: Literal["merge", "keep"] = Field(
+        default="merge", description="Whether ARPAbet's stress digits part phones."
+    )
+
+
+class LmConfig(Options):
+    path: Path | None = Field(default=None, description="An ARPA model or a JSGF grammar.")
+    words: Path | None = Field(
+        default=None, description="A list of words or phrases, one of which is each utterance."
+    )
+    loop: bool = Field(default=False, description="Let an utterance be several entries of `words`.")
+    text: Literal["train"] | Path | None = Field(
+        default=None,
+        union_mode="left_to_right",
+        description="Estimate from this file, or from the training text.",
+    )
+    phones: bool = Field(
+        default=False, description="Recognise phones, with an n-gram of the training text's phones."
+    )
+    fold: Literal["timit48", "timit39"] | Path | None = Field(
+        default=None,
+        union_mode="left_to_right",
+        description="A map applied to phones before they are scored.",
+    )
+    order: int = Field(default=3, ge=1, le=9, description="Of an estimated model.")
+    smoothing: Literal["kneser_ney", "witten_bell"] = Field(
+        default="kneser_ney", description="Of an estimated model."
+    )
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if sum(map(bool, (self.path, self.words, self.text, self.phones))) > 1:
+            raise ValueError("give only one of path, words, text and phones")
+        return self
+
+
+class Config(Options):
+    plugins: tuple[Path, ...] = Field(default=(), description="Python files that define stages of your own.")
+    corpus: CorpusConfig
+    lexicon: LexiconConfig = Field(default_factory=LexiconConfig)
+    lm: LmConfig = Field(default_factory=LmConfig)
+    sample_rate: int | None = Field(
+        default=None, ge=4000, le=96_000, description="Left out: that of the training speech, up to 16 kHz."
+    )
+    frontend: Annotated[tuple[Stage, ...], *_stage_list("frontend")]
+    train: Annotated[tuple[TrainStage, ...], *_stage_list("train")]
+    adapt: Annotated[tuple[AdaptStage, ...], *_stage_list("adapt")] = ()
+    decode: DecodeOptions = Field(default_factory=DecodeOptions)
+    speakers: SpeakerOptions = Field(default_factory=SpeakerOptions)
+    cross_validate: int | None = Field(
+        default=None,
+        ge=2,
+        le=1000,
+        description="Score the training set too, in this many folds of its speakers.",
+    )
+    ablate: Any = Field(default=None, exclude=True, description="The variants that `asr ablate` runs.")
+    classify: Any = Field(default=None, exclude=True, description="The settings of `asr classify`.")
+
+    @property
+    def adapters(self) -> tuple[AdaptStage, ...]:
+        """`adapt`, led by any adapter that training requires and that it lacks."""
+        names = [stage.name for stage in self.adapt]
+        required = [name for stage in self.train if (name := stage.required_adapter()) and name not in names]
+        return (*build_stages("adapt", list(dict.fromkeys(required))), *self.adapt)
+
+    def as_yaml(self) -> str:
+        """With every default spelt out. It is itself a config."""
+        return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+
+
+def load_config(source: Source | Config, overrides: Overrides = ()) -> Config:
+    """From a path, the name of a bundled config, or a mapping. Overrides are `KEY=VALUE` or a mapping."""
+    if isinstance(source, Config):
+        return resolve(source.model_dump(mode="json"), overrides) if overrides else source
+    return resolve(
+        read_layers(source, overrides), overrides, "config" if isinstance(source, dict) else str(source)
+    )
+
+
+def resolve(raw: Raw, overrides: Overrides = (), name: str = "config") -> Config:
+    raw = {key: value for key, value in assemble(raw, overrides).items() if value is not None}
+    if not isinstance(plugins := raw.get("plugins", []), list | tuple):
+        plugins = raw["plugins"] = [plugins]
+    for plugin in plugins:
+        if not isinstance(plugin, str | Path):
+            raise AsrError(f"{name}: 'plugins' is a list of Python files")
+        load_plugin(getattr(plugin, "folder", Path()) / Path(plugin).expanduser())
+    return validated(Config, raw, name)

@@ -1,0 +1,99 @@
+"""Decoding and scoring one dev or test set."""
+
+import time
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from asr.corpus.audio import load_audio
+from asr.corpus.utterance import Skipped, Utterance
+from asr.digest import digest, source_digest
+from asr.errors import AsrError
+from asr.experiment.language import LanguageSource
+from asr.experiment.results import SetResult
+from asr.language.lexicon import Lexicon
+from asr.progress import track
+from asr.scoring.wer import Score, score
+from asr.system.dataset import Dataset
+from asr.system.recogniser import Recogniser
+from asr.system.speech import Speaker, Speech
+from asr.system.system import System
+
+Passes = Sequence[Sequence[tuple[str, ...]]]
+"""For each pass, the words of each utterance."""
+
+
+def decode_set(
+    recogniser: Callable[[], Recogniser], key: str, data: Dataset, name: str
+) -> tuple[Passes, float]:
+    """The hypotheses, and the seconds that they took. `key` identifies the recogniser."""
+    store = data.workshop.store
+
+    def compute() -> tuple[Passes, float]:
+        start, ready = time.perf_counter(), recogniser()
+
+        def decode(speaker: Speaker) -> Passes:
+            recognition = ready.recognise(Speech(speaker, store))
+            return [recognition.transcripts(number) for number in range(len(recognition.passes))]
+
+        results = list(
+            track(data.workshop.pool.map(decode, data.speakers), f"decoding {name}", len(data.speakers))
+        )
+        passes = [[words for part in parts for words in part] for parts in zip(*results, strict=True)]
+        return passes, time.perf_counter() - start
+
+    return store.fetch(digest("decode", key, data.audio_key, source_digest("asr.system.recogniser")), compute)
+
+
+def score_set(
+    system: System,
+    passes: Passes,
+    decoded: list[Utterance],
+    unusable: list[tuple[Utterance, Skipped]],
+    language: LanguageSource,
+    lexicon: Lexicon,
+) -> tuple[SetResult, list[Skipped]]:
+    """Unusable utterances get empty hypotheses, and so count as deletions."""
+    skipped = [reason for _, reason in unusable]
+    for u, words in zip(decoded, passes[-1], strict=True):
+        if _too_short(u, system, lexicon) or (not words and _load_problem(u, system)):
+            skipped.append(Skipped(u.id, why_unusable(u, system)))
+    utterances = sorted([*decoded, *(u for u, _ in unusable)], key=lambda u: u.id)
+    references = {u.id: language.reference(u, lexicon) for u in utterances}
+    speakers, empty = {u.id: u.speaker or u.id for u in utterances}, {s.id: () for s in skipped}
+    hypotheses = [
+        dict(sorted((dict(zip((u.id for u in decoded), p, strict=True)) | empty).items())) for p in passes
+    ]
+
+    def scored(found: dict[str, tuple[str, ...]]) -> Score:
+        phones = language.config.phones
+        return score(references, found, speakers=speakers, folding=language.folding, case_sensitive=phones)
+
+    names = ["unadapted", *(step.stage.name for step in system.adapters)]
+    names = [
+        f"{name} {names[: i + 1].count(name)}" if name in names[:i] else name for i, name in enumerate(names)
+    ]
+    earlier = {name: scored(found) for name, found in zip(names, hypotheses[:-1], strict=False)}
+    return SetResult(utterances, hypotheses[-1], scored(hypotheses[-1]), earlier), skipped
+
+
+def _too_short(u: Utterance, system: System, lexicon: Lexicon) -> bool:
+    tying, info = system.model.tying, system.frontend.info
+    if system.lexicon.phones != lexicon.phones:  # whole words
+        lexicon = system.lexicon
+    phones = sum(min((len(p.phones) for p in lexicon.lookup(word)), default=0) for word in u.words or ())
+    return u.seconds / info.hop_seconds < max(phones, 1) * np.diff(tying.roots).min() + 2
+
+
+def _load_problem(u: Utterance, system: System) -> str:
+    try:
+        load_audio(u, system.frontend.rate)
+    except AsrError as error:
+        return str(error)
+    return ""
+
+
+def why_unusable(u: Utterance, system: System) -> str:
+    """For an utterance that has no path."""
+    too_short = f"{u.seconds:.2f} s of audio is too short for its {len(u.words or ())} words"
+    return _load_problem(u, system) or too_short

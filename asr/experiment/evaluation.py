@@ -1,0 +1,99 @@
+"""One experiment from inputs to scores: augment, train, tune, decode."""
+
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+from asr.corpus.utterance import Skipped, Utterance
+from asr.digest import digest, source_digest
+from asr.experiment.config import Config
+from asr.experiment.decoding import decode_set, score_set, why_unusable
+from asr.experiment.fitting import Fitted, fit
+from asr.experiment.inputs import Inputs, SpeechSet
+from asr.experiment.results import RunResult
+from asr.experiment.tuning import DEV_SECONDS, hold_out, spread, tune, with_weights
+from asr.language.lexicon import Lexicon
+from asr.system.dataset import Dataset, Workshop
+from asr.system.notes import Curve
+from asr.system.recogniser import Recogniser
+from asr.system.system import System
+
+log = logging.getLogger(__name__)
+
+
+def augmented(speech: SpeechSet, role: str, train: Sequence[Utterance]) -> list[Utterance]:
+    """Copies join a training set and replace any other. Each stage sees what the one before it left."""
+    utterances = speech.utterances
+    for stage in speech.config.augment:
+        copies = stage.copies(utterances, train, role)
+        utterances = [*utterances, *copies] if role == "train" else copies
+    return utterances
+
+
+def training_data(inputs: Inputs, workshop: Workshop) -> tuple[Dataset, Lexicon]:
+    train = inputs.train.utterances
+    lexicon = inputs.lexicon or Lexicon.of_graphemes(word for u in train for word in u.words or ())
+    return Dataset.of(augmented(inputs.train, "train", train), workshop), lexicon
+
+
+def evaluate(config: Config, inputs: Inputs, workshop: Workshop) -> RunResult:
+    train, lexicon = training_data(inputs, workshop)
+    sets = ({"dev": inputs.dev} if inputs.dev else {}) | inputs.tests
+    data = {
+        name: Dataset.of(
+            augmented(speech, "dev" if speech is inputs.dev else "test", inputs.train.utterances), workshop
+        )
+        for name, speech in sets.items()
+    }
+    fitted = _tuned(
+        config, inputs, fit(config, train, lexicon, inputs.rate), train, data["dev"] if inputs.dev else None
+    )
+    system, timings = fitted.system, fitted.timings
+    recogniser = cache(lambda: Recogniser.of(system))
+    results, skipped = {}, {"train": [s for _, s in inputs.train.unusable] + _unaligned(system, train)}
+    for name, speech in sets.items():
+        passes, seconds = decode_set(recogniser, fitted.key, data[name], name)
+        result, skipped[name] = score_set(
+            system, passes, data[name].utterances, speech.unusable, inputs.language, lexicon
+        )
+        results[name], timings = (
+            replace(result, tuned_on=speech is inputs.dev),
+            (*timings, (f"decode {name}", seconds)),
+        )
+    return RunResult(config, system, results, skipped, [], system.notes, timings)
+
+
+def _tuned(config: Config, inputs: Inputs, fitted: Fitted, train: Dataset, dev: Dataset | None) -> Fitted:
+    """With its language model, and with the decode settings that the config left open."""
+    trained, language = replace(fitted.system, decode=config.decode), inputs.language
+    system, lexicon = language.attach(trained, train.utterances), trained.lexicon
+    key, timings = digest(fitted.key, language.key, config.decode.model_dump()), fitted.timings
+    if config.decode.lm_weight is not None and config.decode.word_penalty is not None:
+        return Fitted(system, key, timings)
+
+    def compute() -> tuple[tuple[float, float], float]:
+        start = time.perf_counter()
+        if dev:
+            candidate, speakers = system, spread(dev.speakers, DEV_SECONDS)
+        else:
+            forgetful, speakers, others = hold_out(trained, train)
+            candidate = language.attach(forgetful, others, system.lm.words if system.lm else ())
+        weights = tune(candidate, speakers, train, lambda u: language.reference(u, lexicon))
+        return weights, time.perf_counter() - start
+
+    weights, seconds = train.workshop.store.fetch(
+        digest(key, dev and dev.key, source_digest(tune.__module__)), compute
+    )
+    log.info(
+        "LM weight %g and word penalty %g, tuned on %s",
+        *weights,
+        "dev" if dev else "held-out training speech",
+    )
+    return Fitted(with_weights(system, *weights), digest(key, weights), (*timings, ("tuning", seconds)))
+
+
+def _unaligned(system: System, train: Dataset) -> list[Skipped]:
+    ids = set(next((note.unaligned for note in reversed(system.notes) if isinstance(note, Curve)), ()))
+    return [Skipped(u.id, why_unusable(u, system)) for u in train.utterances if u.id in ids]

@@ -1,0 +1,68 @@
+"""Training a config's system, with the result of every stage cached under what made it."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from asr.digest import digest, source_digest
+from asr.experiment.config import Config
+from asr.language.lexicon import Lexicon
+from asr.system.dataset import Dataset
+from asr.system.frontend import Frontend, Step, arrange
+from asr.system.stage import AdaptStage, FrameStage, TrainStage
+from asr.system.system import System
+
+Timings = tuple[tuple[str, float], ...]
+"""Each step's name and the seconds that it took when it was computed."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    system: System
+    key: str
+    timings: Timings
+
+
+def fit(config: Config, data: Dataset, lexicon: Lexicon, rate: int) -> Fitted:
+    """Loads the last result that is cached, and computes only those after it."""
+    audio, filters, frame_stages = arrange(config.frontend)
+    entries = [(p.word, p.phones, p.probability, p.silence_after) for p in lexicon.pronunciations]
+    head = Frontend(rate, Step(audio, audio.prepare(rate)), filters)
+    keys = [digest(head.key, data.key, entries, lexicon.graphemic, source_digest("asr.system.aligning"))]
+    steps: list[tuple[str, Callable[[System], System]]] = []
+    for stages, function in (
+        (frame_stages, _fit_frames),
+        (config.train, _train),
+        (config.adapters, _fit_adapter),
+    ):
+        for stage in stages:
+            keys.append(digest(keys[-1], stage.key()))
+            steps.append((stage.name, partial(function, stage, data)))  # type: ignore[arg-type]
+
+    def after(count: int) -> tuple[System, Timings]:
+        if count == 0:
+            return System(head, lexicon), ()
+
+        def compute() -> tuple[System, Timings]:
+            (system, timings), (name, step) = after(count - 1), steps[count - 1]
+            start = time.perf_counter()
+            return step(system), (*timings, (name, time.perf_counter() - start))
+
+        return data.workshop.store.fetch(keys[count], compute)
+
+    system, timings = after(len(steps))
+    return Fitted(system, keys[-1], timings)
+
+
+def _fit_frames(stage: FrameStage, data: Dataset, system: System) -> System:
+    return replace(system, frontend=system.frontend.then(stage, stage.fit(data, system.frontend)))
+
+
+def _train(stage: TrainStage, data: Dataset, system: System) -> System:
+    return stage.train(system, data)
+
+
+def _fit_adapter(stage: AdaptStage, data: Dataset, system: System) -> System:
+    step = Step(stage, stage.fit(system, data))
+    return replace(system, adapters=(*system.adapters, step)).noting(*stage.notes(step.params))

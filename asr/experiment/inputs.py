@@ -1,0 +1,154 @@
+"""Reading everything that a config names, and finding every problem before any slow work."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from asr.corpus.an4 import locate_an4
+from asr.corpus.read import read_corpus
+from asr.corpus.survey import model_rate, survey
+from asr.corpus.utterance import Skipped, Utterance
+from asr.errors import AsrError, at
+from asr.experiment.config import Config, SetConfig
+from asr.experiment.language import LanguageSource, read_language_source
+from asr.experiment.layers import BUNDLED
+from asr.experiment.plan import check_plan
+from asr.experiment.workshop import cache_folder
+from asr.language.lexicon import Lexicon
+from asr.language.lexicon_file import read_lexicon
+
+
+@dataclass(frozen=True, eq=False)
+class SpeechSet:
+    config: SetConfig
+    utterances: list[Utterance]
+    """Those with usable audio, before augmentation."""
+    unusable: list[tuple[Utterance, Skipped]]
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    train: SpeechSet
+    dev: SpeechSet | None
+    tests: dict[str, SpeechSet]
+    lexicon: Lexicon | None
+    """None: graphemes."""
+    language: LanguageSource
+    rate: int
+
+
+@dataclass(frozen=True)
+class _Named:
+    sets: dict[str, tuple[Path, str | None]]
+    lexicon: Path
+    lm: Path | None
+
+
+def _named(name: str) -> _Named:
+    if name == "demo":
+        root = BUNDLED / "data/demo"
+        return _Named(
+            {part: (root / part, None) for part in ("train", "dev", "test")}, root / "lexicon.txt", None
+        )
+    root = locate_an4(cache_folder() / "corpora")
+    return _Named(
+        {part: (root, part) for part in ("train", "test")}, root / "etc/an4.dic", root / "etc/an4.lm"
+    )
+
+
+@contextmanager
+def _collecting(problems: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except AsrError as error:
+        problems += [problem for problem in error.problems if problem not in problems]
+
+
+def read_inputs(config: Config, allow_commands: bool = False) -> Inputs:
+    """Raises one AsrError that lists every problem."""
+    corpus, problems = config.corpus, list[str]()
+    tests = {name: spec for name, spec in corpus.test.items() if spec} or (
+        {"test": SetConfig()} if corpus.name else {}
+    )
+    unplaced = corpus.train.path is None or any(
+        spec and spec.path is None for spec in [corpus.dev, *tests.values()]
+    )
+    if unplaced and not corpus.name:
+        raise AsrError("corpus: every set needs a path, as in `corpus: {train: DIR, test: DIR}`")
+    named = _named(corpus.name) if corpus.name and unplaced else None
+    dev = corpus.dev or (SetConfig() if named and "dev" in named.sets and corpus.train.path is None else None)
+    if dev and "dev" in tests:
+        problems.append("corpus.test: 'dev' names the tuning set; give this test set another name")
+
+    def read(role: str, spec: SetConfig | None) -> SpeechSet | None:
+        with _collecting(problems):
+            return spec and _read_set(spec, role, named, allow_commands)
+        return None
+
+    train, dev_set = read("train", corpus.train), read("dev", dev)
+    test_sets = {name: found for name, spec in tests.items() if (found := read("test", spec))}
+    lexicon = language = None
+    with _collecting(problems):
+        if isinstance(path := config.lexicon.path or (named and named.lexicon), Path):
+            lexicon = read_lexicon(path, stress=config.lexicon.stress)
+    with _collecting(problems):
+        language = read_language_source(config.lm, named and named.lm)
+    rate = config.sample_rate or (model_rate(train.utterances) if train else 16000)
+    with _collecting(problems):
+        check_plan(config, rate, train and train.utterances)
+    if problems or train is None or language is None:
+        raise AsrError(*problems)
+    return Inputs(train, dev_set, test_sets, lexicon, language, rate)
+
+
+def _read_set(spec: SetConfig, role: str, named: _Named | None, allow_commands: bool) -> SpeechSet:
+    path, part = spec.path, spec.part
+    if path is None:
+        if named is None or (part or role) not in named.sets:
+            raise AsrError(f"corpus.{role}: the named corpus has no '{part or role}' set; give a path")
+        path, part = named.sets[part or role]
+
+    def read(path: Path) -> list[Utterance]:
+        options = {"audio_root": spec.audio_root, "channel": spec.channel, "allow_commands": allow_commands}
+        return read_corpus(path, part=part, **options)  # type: ignore[arg-type]
+
+    listed = read(path)
+    if untranscribed := [u.id for u in listed if u.words is None]:
+        problem = f"{len(untranscribed)} utterances have no transcript, such as '{untranscribed[0]}'"
+        raise AsrError(
+            at(path, None, f"{problem}; add them, or use `asr transcribe` for speech without text")
+        )
+    usable, skipped = survey(listed)
+    if not usable:
+        raise AsrError(at(path, None, "has no usable audio" + "".join(f"; {s.reason}" for s in skipped[:3])))
+    if spec.stereo_with:
+        if role != "train":
+            raise AsrError(f"corpus.{role}: only the training set can have stereo_with")
+        usable += _twins(usable, spec.stereo_with, read)
+    by_id = {u.id: u for u in listed}
+    return SpeechSet(spec, usable, [(by_id[s.id], s) for s in skipped])
+
+
+def _twins(clean: list[Utterance], path: Path, read: Callable[[Path], list[Utterance]]) -> list[Utterance]:
+    """The recorded noisy copies, cut with their clean twins to the same length."""
+    place, twins = {u.id: i for i, u in enumerate(clean)}, []
+    for noisy in survey(read(path))[0]:
+        if noisy.id in place:
+            source = clean[place[noisy.id]]
+            if abs(noisy.seconds - source.seconds) > 0.05:
+                lengths = f"lasts {noisy.seconds:.2f} s but its clean twin {source.seconds:.2f} s"
+                raise AsrError(
+                    at(path, None, f"'{noisy.id}' {lengths}; stereo pairs must be recorded together")
+                )
+            source, noisy = (_cut(u, min(noisy.seconds, source.seconds)) for u in (source, noisy))
+            labels = {"speaker": source.speaker, "words": source.words, "condition": "stereo"}
+            twins.append(replace(noisy, id=f"stereo-{noisy.id}", source=source, **labels))  # type: ignore[arg-type]
+    if not twins:
+        raise AsrError(at(path, None, "no id is also in the training set; stereo pairs are matched by id"))
+    return twins
+
+
+def _cut(u: Utterance, seconds: float) -> Utterance:
+    audio = replace(u.audio, end=u.audio.start + seconds)
+    return replace(u, audio=audio, seconds=seconds, content=f"{u.content}:{seconds}")

@@ -1,0 +1,69 @@
+"""What an experiment recognises: its language model, and the words or phones that it is scored on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from asr.corpus.utterance import Utterance
+from asr.digest import digest, file_digest, source_digest
+from asr.experiment.config import LmConfig
+from asr.language.estimate import estimate_ngram
+from asr.language.grammar import read_word_list
+from asr.language.lexicon import Lexicon
+from asr.language.phone_loop import phone_lexicon, phone_model, phones_of
+from asr.language.read import read_language_model
+from asr.language.word_graph import WordGraph
+from asr.scoring.folding import TIMIT_61_TO_39, TIMIT_61_TO_48
+from asr.scoring.transcripts import read_folding
+from asr.system.system import System
+from asr.text import nfc, read_lines
+
+_FOLDINGS = {"timit48": TIMIT_61_TO_48, "timit39": TIMIT_61_TO_39}
+
+
+@dataclass(frozen=True, eq=False)
+class LanguageSource:
+    config: LmConfig
+    fixed: WordGraph | None
+    """None if it is estimated from the training transcripts."""
+    folding: Mapping[str, str | None] | None
+    file_key: str
+
+    @cached_property
+    def key(self) -> str:
+        options = self.config.model_dump(include={"loop", "phones", "order", "smoothing"})
+        return digest(self.file_key, options, source_digest(__name__))
+
+    def attach(self, system: System, train: Sequence[Utterance], vocabulary: Sequence[str] = ()) -> System:
+        """The system ready to decode. An estimated model reads each original training transcript once."""
+        if self.fixed is not None:
+            return replace(system, lm=self.fixed)
+        spec = self.config
+        sentences = list({(u.source or u).id: self.reference(u, system.lexicon) for u in train}.values())
+        if spec.phones:
+            phones = system.lexicon.phones
+            lm = phone_model(sentences, phones, spec.order, spec.smoothing)
+            return replace(system, lm=lm, lexicon=phone_lexicon(phones))
+        model = estimate_ngram(sentences, order=spec.order, smoothing=spec.smoothing, vocabulary=vocabulary)
+        return replace(system, lm=model.word_graph())
+
+    def reference(self, utterance: Utterance, lexicon: Lexicon) -> tuple[str, ...]:
+        """Its words; or its own phone labels, or else the phones of its words' first pronunciations."""
+        if not self.config.phones:
+            return utterance.words or ()
+        return tuple(phone for _, _, phone in utterance.phones) or phones_of(utterance.words or (), lexicon)
+
+
+def read_language_source(spec: LmConfig, default: Path | None) -> LanguageSource:
+    fixed, path = None, spec.words or spec.text or spec.path or (None if spec.phones else default)
+    if spec.words:
+        fixed = read_word_list(spec.words, loop=spec.loop)
+    elif isinstance(spec.text, Path):
+        sentences = [words for _, line in read_lines(spec.text) if (words := nfc(line).split())]
+        fixed = estimate_ngram(sentences, order=spec.order, smoothing=spec.smoothing).word_graph()
+    elif isinstance(path, Path):
+        fixed = read_language_model(path)
+    folding = read_folding(spec.fold) if isinstance(spec.fold, Path) else _FOLDINGS.get(spec.fold or "")
+    key = digest(bool(spec.words), bool(spec.text), file_digest(path)) if isinstance(path, Path) else ""
+    return LanguageSource(spec, fixed, folding, key)

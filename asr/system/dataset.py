@@ -1,0 +1,185 @@
+"""A set of speech in fixed shards, and the passes that estimators make over it."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
+from itertools import pairwise
+from operator import add
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from asr.arrays import Array, offsets_of
+from asr.corpus.utterance import Utterance
+from asr.digest import digest
+from asr.errors import AsrError
+from asr.progress import track
+from asr.system.column import Cell, Column, loaded
+from asr.system.frames import Batch
+from asr.system.frontend import Frontend, Voice
+from asr.system.pool import Pool
+from asr.system.speech import Speaker, Speech, even_parts, group_speakers
+from asr.system.store import Store
+
+R = TypeVar("R")
+
+FEWEST_SHARDS, SHORTEST_SHARD, LONGEST_SHARD = 8, 120.0, 1500.0
+"""Seconds. They fix the order in which statistics add up, so they never depend on the workers."""
+REMEMBERED = 8
+
+
+@dataclass(frozen=True)
+class Workshop:
+    """Where work is done and kept. Every worker must be able to read and write both folders."""
+
+    pool: Pool
+    store: Store
+    scratch: Path
+
+
+@dataclass(frozen=True, eq=False)
+class Shard:
+    speakers: tuple[Speaker, ...]
+
+    @property
+    def utterances(self) -> list[Utterance]:
+        return [utterance for speaker in self.speakers for utterance in speaker.utterances]
+
+    @property
+    def transcripts(self) -> list[tuple[str, ...]]:
+        return [utterance.words or () for utterance in self.utterances]
+
+    def spans(self) -> list[tuple[Speaker, slice]]:
+        """Each speaker with its run of the shard's utterances."""
+        bounds = offsets_of([len(speaker.utterances) for speaker in self.speakers]).tolist()
+        return [
+            (speaker, slice(*span)) for speaker, span in zip(self.speakers, pairwise(bounds), strict=True)
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Passes take a function and columns: sequences with an item for each shard, such as `shards` itself.
+
+    The function may run on another machine. It should close over models, and not over datasets or columns.
+    """
+
+    shards: tuple[Shard, ...]
+    workshop: Workshop
+    _memory: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, utterances: Sequence[Utterance], workshop: Workshop) -> "Dataset":
+        return cls.of_speakers(group_speakers(utterances), workshop)
+
+    @classmethod
+    def of_speakers(cls, speakers: Sequence[Speaker], workshop: Workshop) -> "Dataset":
+        sizes = [speaker.seconds for speaker in speakers]
+        count = max(min(FEWEST_SHARDS, sum(sizes) / SHORTEST_SHARD), sum(sizes) / LONGEST_SHARD)
+        parts = even_parts(sizes, 2 * math.ceil(count / 2))
+        return cls(tuple(Shard(tuple(speakers[part])) for part in parts), workshop)
+
+    @cached_property
+    def speakers(self) -> list[Speaker]:
+        return [speaker for shard in self.shards for speaker in shard.speakers]
+
+    @cached_property
+    def utterances(self) -> list[Utterance]:
+        return [utterance for shard in self.shards for utterance in shard.utterances]
+
+    @cached_property
+    def seconds(self) -> float:
+        return sum(speaker.seconds for speaker in self.speakers)
+
+    @cached_property
+    def audio_key(self) -> str:
+        """Of the audio and its grouping, with any clean twins."""
+        twins = [u.source.content for u in self.utterances if u.source]
+        return digest(
+            [[(speaker.name, speaker.key) for speaker in shard.speakers] for shard in self.shards], twins
+        )
+
+    @cached_property
+    def key(self) -> str:
+        """Of all that training can read."""
+        return digest(self.audio_key, [(u.id, u.words, u.condition, u.phones) for u in self.utterances])
+
+    def where(self, keep: Callable[[Speaker], bool]) -> "Dataset":
+        return Dataset.of_speakers([speaker for speaker in self.speakers if keep(speaker)], self.workshop)
+
+    def clean(self) -> "Dataset":
+        """The same shards with each copy replaced by its clean twin, where they are frame-aligned."""
+
+        def twin(u: Utterance) -> Utterance:
+            kept = tuple(effect for effect in u.effects if effect.stretch != 1)
+            return replace(u.source, effects=kept) if u.source else u
+
+        shards = [
+            [Speaker(s.name, tuple(map(twin, s.utterances))) for s in shard.speakers] for shard in self.shards
+        ]
+        return self.remember("clean", lambda: Dataset(tuple(Shard(tuple(s)) for s in shards), self.workshop))
+
+    def map(self, function: Callable[..., R], *columns: Any, description: str = "") -> Iterator[R]:
+        """function(*items of the columns) for each shard, in shard order."""
+        rows = zip(
+            *(column.cells if isinstance(column, Column) else column for column in columns), strict=True
+        )
+        results = self.workshop.pool.map(lambda row: function(*map(loaded, row)), rows)
+        yield from track(results, description, len(self.shards)) if description else results
+
+    def sum(self, function: Callable[..., R], *columns: Any, description: str = "") -> R:
+        return reduce(add, self.map(function, *columns, description=description))
+
+    def column(self, function: Callable[..., R], *columns: Any, description: str = "") -> Column[R]:
+        """Like `map`, with the results kept on disk."""
+        column: Column[R] = Column(self.workshop.scratch)
+        folder = column.folder
+        column.cells += self.map(
+            lambda *row: Cell.write(function(*row), folder), *columns, description=description
+        )
+        return column
+
+    def remember(self, key: str, make: Callable[[], R]) -> R:
+        """Keep the last few values, so that consecutive stages share their columns."""
+        value = self._memory[key] = self._memory.pop(key) if key in self._memory else make()
+        for oldest in list(self._memory)[:-REMEMBERED]:
+            del self._memory[oldest]
+        return value
+
+    def features(self, frontend: Frontend, voices: Mapping[str, Voice] | None = None) -> Column[Batch]:
+        """Each shard's frames, with each speaker's warp and steps if `voices` has them."""
+        if not self.shards:
+            raise AsrError("there is no usable speech in the set")
+        chosen = [
+            [(voices or {}).get(speaker.key, Voice()) for speaker in shard.speakers] for shard in self.shards
+        ]
+        warps = [[frontend.warp if not voices else voice.warp for voice in row] for row in chosen]
+        statics, store = frontend.statics(), self.workshop.store
+
+        def extract(shard: Shard, own: list[float]) -> Batch:
+            pairs = zip(shard.speakers, own, strict=True)
+            return Batch.join([Speech(s, store).features(replace(statics, warp=warp)) for s, warp in pairs])
+
+        def finish(shard: Shard, batch: Batch, own: list[Voice]) -> Batch:
+            pairs, done = zip(shard.spans(), own, strict=True), len(statics.steps)
+            return Batch.join(
+                [frontend.for_voice(v).transform(batch.part(span), done) for (_, span), v in pairs]
+            )
+
+        key = digest(statics.key, warps)
+        base = self.remember(key, lambda: self.column(extract, self.shards, warps, description="features"))
+        extra = [step.key for row in chosen for voice in row for step in voice.steps]
+        if len(frontend.steps) == len(statics.steps) and not extra:
+            return base
+        return self.remember(
+            digest(key, frontend.key, extra), lambda: self.column(finish, self.shards, base, chosen)
+        )
+
+    def sample_frames(self, frontend: Frontend, limit: int) -> Array:
+        """About `limit` frames at most, evenly spread over the set."""
+        stride = max(1, math.ceil(self.seconds / frontend.info.hop_seconds / limit))
+        return np.concatenate(
+            list(self.map(lambda batch: batch.frames[::stride].copy(), self.features(frontend)))
+        )

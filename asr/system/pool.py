@@ -1,0 +1,42 @@
+"""Running one function over many items, with results in the items' order."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Pool(Protocol):
+    def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """Tasks may run in other processes, so they return their results and change nothing shared."""
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Threads:
+    jobs: int = 1
+
+    def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """Runs only a little ahead of the caller, so unread results do not pile up."""
+        if self.jobs == 1:
+            yield from map(function, items)
+            return
+        pending: deque[Future[R]] = deque()
+        executor = ThreadPoolExecutor(self.jobs)
+        try:
+            for item in items:
+                pending.append(executor.submit(function, item))
+                if len(pending) > 2 * self.jobs:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            executor.shutdown(cancel_futures=True)

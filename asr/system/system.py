@@ -1,0 +1,80 @@
+"""A whole recogniser as one immutable value."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from pydantic import Field
+
+from asr.acoustic.gmm import Gmm
+from asr.acoustic.model import AcousticModel
+from asr.arrays import Params
+from asr.errors import AsrError
+from asr.language.lexicon import Lexicon
+from asr.language.word_graph import WordGraph
+from asr.search.beam import Beam
+from asr.system.frontend import Frontend, Step, Voice
+from asr.system.notes import Note
+from asr.system.stage import AdaptStage, Options
+
+UNTUNED_LM_WEIGHT = 16.0
+
+
+class DecodeOptions(Options):
+    beam: float = Field(
+        default=13.0, gt=0, le=1000, description="Pruning width, in log language-model units."
+    )
+    max_active: int = Field(default=2000, ge=10, le=1_000_000, description="Most states kept at a frame.")
+    lattice_beam: float = Field(
+        default=6.0, gt=0, le=1000, description="Paths this near the best are kept in lattices."
+    )
+    lm_weight: float | None = Field(default=None, gt=0, le=1000, description="Left out, it is tuned.")
+    word_penalty: float | None = Field(
+        default=None,
+        ge=-100,
+        le=100,
+        description="Subtracted for each word, in the beam's units. Left out, it is tuned.",
+    )
+
+    def search(self, lattice: bool = False) -> Beam:
+        weights = self.lm_weight or UNTUNED_LM_WEIGHT, self.word_penalty or 0.0
+        return Beam(*weights, self.beam, self.max_active, self.lattice_beam if lattice else 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class System:
+    frontend: Frontend
+    lexicon: Lexicon
+    acoustic: AcousticModel | None = None
+    first_pass: Gmm | None = None
+    """For speech not yet adapted to, when the model was trained on adapted speech. Same pdfs as the model."""
+    lm: WordGraph | None = None
+    """Attached after training, so that a new language model costs no retraining."""
+    decode: DecodeOptions = field(default_factory=DecodeOptions)
+    adapters: tuple[Step[AdaptStage], ...] = ()
+    parts: Mapping[str, Params] = field(default_factory=dict)
+    """Arrays that training stages own, by stage name."""
+    voices: Mapping[str, Voice] = field(default_factory=dict)
+    """By `Speaker.key`, for the training speakers. Not kept in the model file."""
+    notes: tuple[Note, ...] = ()
+    """For the report. Not kept in the model file."""
+
+    def __post_init__(self) -> None:
+        for gmm in (self.acoustic and self.acoustic.gmm, self.first_pass):
+            if gmm and (gmm.dim, gmm.n_pdfs) != (self.frontend.info.dim, self.model.gmm.n_pdfs):
+                raise ValueError("the acoustic model does not fit the front-end")
+
+    @property
+    def model(self) -> AcousticModel:
+        if self.acoustic is None:
+            raise AsrError("there is no acoustic model yet; begin 'train' with monophone or whole_word")
+        return self.acoustic
+
+    def with_gmm(self, gmm: Gmm) -> "System":
+        return replace(self, acoustic=replace(self.model, gmm=gmm))
+
+    def unadapted(self) -> "System":
+        """The system that suits a speaker of whom nothing is known."""
+        return self if self.first_pass is None else replace(self.with_gmm(self.first_pass), first_pass=None)
+
+    def noting(self, *notes: Note) -> "System":
+        return replace(self, notes=self.notes + notes)

@@ -1,0 +1,107 @@
+"""Training from nothing: monophone and whole-word models."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from asr.acoustic.tying import GARBAGE_ID, SILENCE_ID, Tying
+from asr.arrays import Array, ranges
+from asr.language.lexicon import GARBAGE, SILENCE, Lexicon, Pronunciation
+from asr.search.alignment import Alignment
+from asr.system.dataset import Dataset, Shard
+from asr.system.frames import Batch
+from asr.system.stage import Need, TrainStage
+from asr.system.system import System
+from asr.text import fold
+from asr.training.sizes import untied_gaussians
+from asr.training.trainer import Schedule, Trainer, first_model
+
+SILENCE_STATES = 3
+QUIET = 0.3
+"""Frames in this lowest share of an utterance's range of levels are first taken for silence."""
+
+
+def _spread(states: Array, n_frames: int) -> Array:
+    return states[np.arange(n_frames) * len(states) // max(n_frames, 1)]
+
+
+def _first_guess(tying: Tying, lexicon: Lexicon, shard: Shard, batch: Batch, levels: Array) -> Alignment:
+    """Quiet frames are silence, and the transcript's states share the others equally."""
+    index = {phone: i for i, phone in enumerate(tying.phones)}
+    pdf, silence = (
+        np.full(len(batch.frames), -1, np.int32),
+        np.arange(*tying.roots[SILENCE_ID : SILENCE_ID + 2]),
+    )
+    for words, start, stop in zip(shard.transcripts, batch.bounds, batch.bounds[1:], strict=False):
+        entries = [lexicon.lookup(word) for word in words]
+        phones = np.array(
+            [index.get(p, GARBAGE_ID) for e in entries for p in (e[0].phones if e else [GARBAGE])], int
+        )
+        states = ranges(tying.roots[phones], np.diff(tying.roots)[phones])
+        if stop - start < max(len(states), 1):
+            continue
+        level = levels[start:stop]
+        low, high = np.sort(level)[[len(level) // 20, -1 - len(level) // 20]]
+        loud = (level > low + QUIET * (high - low)) & bool(len(states))
+        loud |= loud.sum() < len(states)
+        pdf[start:stop][loud] = _spread(states, loud.sum())
+        pdf[start:stop][~loud] = _spread(silence, (~loud).sum())
+    return Alignment(
+        pdf, (np.diff(pdf, append=-1) != 0) & (pdf >= 0), np.full(len(pdf), -1), batch.bounds, ()
+    )
+
+
+class _FlatStart(TrainStage, Schedule):
+    needs: ClassVar[frozenset[Need]] = frozenset()
+    iterations: int = Field(default=24, ge=1, le=1000, description="EM iterations.")
+    alignments: int = Field(default=11, ge=0, le=1000, description="Times that Viterbi training realigns.")
+
+    def start(self, system: System, data: Dataset, states: dict[str, int]) -> System:
+        states = {SILENCE: SILENCE_STATES, GARBAGE: SILENCE_STATES} | states
+        tying, lexicon = Tying.untied(list(states), list(states.values())), system.lexicon
+        head, features = system.frontend.first(0), data.features(system.frontend)
+        columns = 1 if head.info.kind == "cepstra" else head.info.dim
+
+        def guess(shard: Shard, batch: Batch, raw: Batch) -> Alignment:
+            return _first_guess(tying, lexicon, shard, batch, raw.frames[:, :columns].mean(axis=1))
+
+        alignments = data.column(guess, data.shards, features, data.features(head))
+        model = first_model(tying, data, features, alignments)
+        system = replace(system, acoustic=model, first_pass=None, voices={})
+        return Trainer(system, data, self, alignments).run(self.name, untied_gaussians(data))
+
+
+class Monophone(_FlatStart):
+    """Context-independent phone HMMs from a flat start, with mixtures grown by splitting."""
+
+    name = "monophone"
+    states: int = Field(default=3, ge=2, le=10, description="States in each phone.")
+
+    def train(self, system: System, data: Dataset) -> System:
+        return self.start(system, data, dict.fromkeys(system.lexicon.phones, self.states))
+
+
+class WholeWord(_FlatStart):
+    """One HMM for each word of the training transcripts, from a flat start. For small vocabularies."""
+
+    name = "whole_word"
+    states: int | None = Field(
+        default=None,
+        ge=2,
+        le=100,
+        description="States in each word. Left out: three a phone or two a letter, at least six.",
+    )
+
+    def train(self, system: System, data: Dataset) -> System:
+        words = sorted({fold(word): word for u in data.utterances for word in u.words or ()}.values())
+        states = {word: self.states or _states_for(system.lexicon, word) for word in words}
+        lexicon = Lexicon(tuple(Pronunciation(word, (word,)) for word in words))
+        return self.start(replace(system, lexicon=lexicon), data, states)
+
+
+def _states_for(lexicon: Lexicon, word: str) -> int:
+    entries: Sequence[Pronunciation] = () if lexicon.graphemic else lexicon.lookup(word)
+    return max(6, 3 * len(entries[0].phones) if entries else 2 * len(word))

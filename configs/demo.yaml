@@ -1,0 +1,2 @@
+# The bundled corpus of synthetic speech, with the default recipe.
+corpus: demo
