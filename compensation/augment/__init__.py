@@ -1,0 +1,1 @@
+"""Stages that make changed copies of speech."""

@@ -1,0 +1,100 @@
+"""Sources of noise. Each gives a loop of samples, from which every utterance takes a stretch."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Protocol
+
+import numpy as np
+from scipy import fft
+
+from asr.arrays import Array
+from asr.corpus.audio import load_audio
+from asr.corpus.utterance import Utterance
+from asr.digest import digest
+from compensation.augment.signals import octaves, ripple
+
+LOOP_SECONDS = 8
+TALKERS = 8
+"""Voices heard at once in babble."""
+
+
+class Sound(Protocol):
+    @property
+    def key(self) -> str: ...
+
+    def loop(self, rate: int) -> Array: ...
+
+
+@lru_cache(16)
+def loop_of(sound: Sound, rate: int) -> Array:
+    return sound.loop(rate).astype(np.float32, copy=False)
+
+
+@dataclass(frozen=True)
+class Recording:
+    span: Utterance
+
+    @property
+    def key(self) -> str:
+        return digest(self.span.content, self.span.audio.start, self.span.audio.end)
+
+    def loop(self, rate: int) -> Array:
+        return load_audio(self.span, rate)
+
+
+@dataclass(frozen=True)
+class Babble:
+    speech: tuple[Utterance, ...]
+
+    @cached_property
+    def key(self) -> str:
+        return digest([u.content for u in self.speech])
+
+    def loop(self, rate: int) -> Array:
+        """The utterances, equally loud and end to end, wound onto one loop."""
+        parts = [samples for u in self.speech if (samples := load_audio(u, rate)).any()]
+        stream = np.concatenate([np.zeros(TALKERS), *(part / np.sqrt(np.mean(part**2)) for part in parts)])
+        return stream[len(stream) % TALKERS :].reshape(TALKERS, -1).sum(axis=0)
+
+
+@dataclass(frozen=True)
+class Synthetic:
+    kind: str
+    seed: int
+
+    @property
+    def key(self) -> str:
+        return digest(self.kind, self.seed)
+
+    def loop(self, rate: int) -> Array:
+        rng = np.random.default_rng(self.seed)
+        if self.kind == "varied":
+            return _scene(rng, rate)
+        noise = _coloured(rng, rate, 0.0 if self.kind == "white" else -3.0, 0.0)
+        return noise * _swell(rng, rate, 4.0, 6.0) if self.kind == "modulated" else noise
+
+
+def _coloured(rng: np.random.Generator, rate: int, slope: float, ripple_db: float) -> Array:
+    """Gaussian noise of unit power around 1 kHz, whose spectrum rises by `slope` dB an octave."""
+    hz = fft.rfftfreq(LOOP_SECONDS * rate, 1 / rate).astype(np.float32)
+    gains = (10 ** (slope * octaves(hz) / 20) * ripple(hz, rng, ripple_db)).astype(np.float32)
+    gains /= np.sqrt(np.mean(gains[np.abs(octaves(hz)) < 1.75] ** 2))
+    return fft.irfft(rng.standard_normal(2 * len(hz), np.float32).view(np.complex64) * gains)
+
+
+def _swell(rng: np.random.Generator, rate: int, hz: float, decibels: float) -> Array:
+    """Gains that wander with this deviation, turning about `hz` times a second."""
+    knots = 10 ** (rng.normal(0, decibels, max(2, round(hz * LOOP_SECONDS))) / 20)
+    places = np.linspace(0, len(knots), LOOP_SECONDS * rate, endpoint=False)
+    return np.interp(places, np.arange(len(knots) + 1), np.r_[knots, knots[0]]).astype(np.float32)
+
+
+def _scene(rng: np.random.Generator, rate: int) -> Array:
+    """A background that drifts, and two weaker sources that come and go, each of its own colour."""
+    slope = rng.uniform(-10, 1)
+    scene = _coloured(rng, rate, slope, 4.0) * _swell(rng, rate, 1.0, rng.uniform(0, 3))
+    for _ in range(2):
+        swell = _swell(rng, rate, 2 ** rng.uniform(0, 4.5), rng.uniform(3, 10))
+        level = 10 ** (rng.uniform(-18, 0) / 20) / np.sqrt(np.mean(swell**2))
+        scene += level * swell * _coloured(rng, rate, slope + rng.normal(0, 3), 8.0)
+    return scene
