@@ -9,7 +9,7 @@ from asr.arrays import Array
 
 @dataclass(frozen=True)
 class AudioSource:
-    """A span of one recording. Exactly one of `path` and `command` is set."""
+    """A span of one recording. One of `path` and `command` is set, unless the corpus has only features."""
 
     path: Path | None = None
     command: str | None = None
@@ -19,6 +19,21 @@ class AudioSource:
     """Seconds from the start of the recording; None is its end."""
     channel: int | None = None
     """Counted from 0; None mixes the channels down."""
+
+    @property
+    def absent(self) -> bool:
+        return self.path is None and self.command is None
+
+
+@dataclass(frozen=True)
+class FeatureSource:
+    """Where an utterance's precomputed frames lie."""
+
+    path: Path
+    entry: str = ""
+    """A byte offset in a Kaldi archive, or a name in an npz file. Empty if the file holds one utterance."""
+    hop: float = 0.01
+    """Seconds from one frame to the next."""
 
 
 class Effect(Protocol):
@@ -57,6 +72,7 @@ class Utterance:
     rate: int = 0
     content: str = ""
     """Duration, the file's sample rate and a digest of the audio. `survey` fills these three in."""
+    features: FeatureSource | None = None
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -32,8 +33,10 @@ _RECORDS = {
     + (Table, Series, Plot, Heatmap, Curve)
 }
 
-DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError, TypeError)
-DAMAGED += (LookupError, AttributeError)  # type: ignore[assignment]
+DAMAGED: tuple[type[Exception], ...] = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, SyntaxError, TokenError, RuntimeError, MemoryError),
+    *(ValueError, TypeError, LookupError, AttributeError, ArithmeticError),
+)
 """What reading a truncated or altered file can raise."""
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -17,6 +18,13 @@ from asr.system.store import Store
 
 LONGEST_SPEAKER = 600.0
 """Seconds. A speaker with more is normalised and adapted in parts, which bounds memory."""
+
+
+@runtime_checkable
+class FeatureReader(Protocol):
+    """An audio stage whose frames are read from the corpus, and not computed from samples."""
+
+    def read(self, utterance: Utterance) -> Array: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +87,11 @@ class Speech:
             yield from self._audio
             return
         for index, utterance in enumerate(self._audio.utterances):
+            if utterance.audio.absent:
+                raise AsrError(
+                    f"{utterance.origin}: '{utterance.id}' has features but no audio;"
+                    " add a wav.scp, or begin the front-end with 'precomputed'"
+                )
             try:
                 yield load_audio(utterance, rate)
             except AsrError as error:
@@ -104,6 +117,8 @@ class Speech:
             frames = [head.extract(head.spectrum(samples)) for samples in self.samples(head.rate)]
             return Batch.of(frames), list(self.unreadable.items())
 
+        if isinstance(self._audio, Speaker) and isinstance(reader := head.audio.stage, FeatureReader):
+            return self.remember(head, Batch.of([reader.read(u) for u in self._audio.utterances]))
         if self._store is None or not isinstance(self._audio, Speaker):
             return self.remember(head, compute()[0])
         key = digest("frames", head.key, self._audio.key, source_digest("asr.corpus.audio"))
