@@ -1,3 +1,5 @@
 """Speaker adaptation."""
 
-STAGES: dict[str, str] = {}
+STAGES = {
+    "adapt.fmllr": "asr.adaptation.fmllr:Fmllr",
+}

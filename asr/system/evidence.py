@@ -4,12 +4,29 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from asr.acoustic.model import AcousticModel
 from asr.acoustic.stats import Posteriors
-from asr.acoustic.tying import GARBAGE_ID
+from asr.acoustic.tying import GARBAGE_ID, Tying
 from asr.arrays import Array
 from asr.search.alignment import Alignment
 from asr.system.speech import Speech
 from asr.system.system import System
+
+
+def pdf_weights(tying: Tying, silence_weight: float) -> Array:
+    """(P,) what a frame of each pdf counts for."""
+    return np.where(tying.pdf_phone <= GARBAGE_ID, silence_weight, 1.0)
+
+
+def speech_shares(model: AcousticModel, silence_weight: float = 0.0) -> Array:
+    """(G,) each Gaussian's share of the training frames, counted as an adapter would."""
+    counts = (model.gmm.counts + 1e-3) * pdf_weights(model.tying, silence_weight)[model.gmm.pdf]
+    return counts / counts.sum()
+
+
+def weighted_posteriors(alignment: Alignment, tying: Tying, silence_weight: float) -> Posteriors:
+    posteriors = alignment.posteriors(tying.n_pdfs)
+    return posteriors.scaled(pdf_weights(tying, silence_weight)[posteriors.index])
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +41,8 @@ class Evidence:
         return self.speech.features(system.frontend).frames
 
     def pdf_posteriors(self, system: System, silence_weight: float = 0.0) -> Posteriors:
-        tying = system.model.tying
-        posteriors = self.alignment.posteriors(tying.n_pdfs)
-        factors = np.where(tying.pdf_phone <= GARBAGE_ID, silence_weight, 1.0)[posteriors.index]
-        return posteriors.scaled(
-            factors if self.weights is None else factors * self.weights[posteriors.frame]
-        )
+        posteriors = weighted_posteriors(self.alignment, system.model.tying, silence_weight)
+        return posteriors if self.weights is None else posteriors.scaled(self.weights[posteriors.frame])
 
     def posteriors(self, system: System, silence_weight: float = 0.0) -> Posteriors:
         """Of the system's Gaussians, on its own frames."""

@@ -1,0 +1,145 @@
+"""Feature-space MLLR, also called constrained MLLR (Gales 1998), with a conjugate prior."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+from pydantic import Field
+
+from asr.acoustic.gmm import Gmm
+from asr.acoustic.stats import Posteriors
+from asr.adaptation.rows import RowStats, free_entries, identity, squared
+from asr.arrays import Array, Params
+from asr.jit import bare_kernel
+from asr.system.context import Affine
+from asr.system.dataset import Dataset
+from asr.system.evidence import Evidence, speech_shares
+from asr.system.frontend import Step
+from asr.system.stage import AdaptStage, FrameStage, Options
+from asr.system.system import System
+
+Steps = tuple[Step[FrameStage], ...]
+SWEEPS = 20
+
+
+@lru_cache(1)
+def _natural_parameters(gmm: Gmm) -> Array:
+    """(G, 2D). Every speaker in turn needs them of the same model."""
+    return np.hstack([1 / gmm.variances, gmm.means / gmm.variances])
+
+
+def frame_stats(gmm: Gmm, frames: Array, pdf_posteriors: Posteriors) -> RowStats:
+    used, frame = np.unique(pdf_posteriors.frame, return_inverse=True)
+    frames = frames[used]
+    posteriors = replace(pdf_posteriors, frame=frame).of_gaussians(gmm, frames)
+    precisions, targets = np.hsplit(posteriors.expect(_natural_parameters(gmm), len(frames)), 2)
+    return RowStats.of(posteriors.weight.sum(dtype=np.float64), frames, precisions, targets)
+
+
+def model_prior(gmm: Gmm, shares: Array) -> RowStats:
+    """The statistics of one frame drawn from the Gaussians in these shares. Their optimum is [I 0]."""
+    precisions = shares[:, None] / gmm.variances
+    stats, diagonal = RowStats.of(1.0, gmm.means, precisions, precisions * gmm.means), np.arange(gmm.dim)
+    stats.quadratic[:, diagonal, diagonal] += precisions.T @ gmm.variances
+    return stats
+
+
+def solve_rows(stats: RowStats, start: Array, free: Array, sweeps: int = SWEEPS) -> Array:
+    """Maximise Q one row at a time. `start` is zero wherever `free` is false."""
+    inverses, matrix = stats.inverses(free), start.copy()
+    regressions = (inverses @ stats.linear[:, :, None])[:, :, 0].copy()
+    cofactors = np.ascontiguousarray(np.linalg.inv(matrix[:, :-1]).T)
+    _sweep(
+        inverses, regressions, float(stats.count), sweeps, matrix, cofactors, np.empty((3, len(matrix) + 1))
+    )
+    return matrix
+
+
+@bare_kernel
+def _sweep(
+    inverses: Array,
+    regressions: Array,
+    count: float,
+    sweeps: int,
+    matrix: Array,
+    cofactors: Array,
+    work: Array,
+) -> None:
+    """`cofactors` is the transposed inverse of A, kept so by the Sherman-Morrison formula."""
+    dim = len(matrix)
+    direction, change, own = work[0], work[1], work[2]
+    for step in range(sweeps * dim):
+        i = step % dim
+        e1 = e2 = 0.0
+        for j in range(dim):
+            own[j] = cofactors[i, j]
+        for j in range(dim + 1):
+            total, row = 0.0, inverses[i, j]
+            for k in range(dim):
+                total += row[k] * own[k]
+            direction[j] = total
+        for j in range(dim):
+            e1 += own[j] * direction[j]
+            e2 += own[j] * regressions[i, j]
+        ratio = (e2 + np.sqrt(e2 * e2 + 4 * e1 * count)) / 2  # of the new determinant to the old
+        for j in range(dim + 1):
+            value = count / ratio * direction[j] + regressions[i, j]
+            change[j], matrix[i, j] = value - matrix[i, j], value
+        for j in range(dim):
+            total, row = 0.0, cofactors[j]
+            for k in range(dim):
+                total += row[k] * change[k]
+            total /= ratio
+            for k in range(dim):
+                row[k] -= total * own[k]
+
+
+def split_transform(steps: Steps, dim: int) -> tuple[Steps, Array]:
+    """The steps before a final speaker transform, and its matrix: [I 0] if there is none."""
+    if steps and "speaker" in steps[-1].params:
+        return steps[:-1], steps[-1].params["matrix"]
+    return steps, identity(dim)
+
+
+class TransformOptions(Options):
+    """How a speaker's feature transform is estimated, in training and in recognition."""
+
+    prior_frames: float = Field(
+        default=200.0, ge=1e-3, description="Imaginary frames from the model that hold the transform back."
+    )
+    min_frames: float = Field(default=50.0, gt=0, description="With less speech there is no transform.")
+    full_frames: float = Field(default=150.0, ge=0, description="With less speech the transform is diagonal.")
+    silence_weight: float = Field(default=0.0, ge=0, le=1, description="What a frame of silence counts for.")
+
+    def solve(self, stats: RowStats, start: Array, frames: float) -> Array:
+        if frames < self.full_frames:
+            return solve_rows(stats, identity(len(start)), free_entries(len(start), "diagonal"), 1)
+        return solve_rows(stats, start, free_entries(len(start), "full"))
+
+    def refined(self, steps: Steps, stats: RowStats, prior: RowStats) -> Steps:
+        """The steps with their speaker transform estimated afresh, from statistics of their output."""
+        if stats.count < self.min_frames:
+            return steps
+        before, matrix = split_transform(steps, len(stats.linear))
+        total = stats.through(np.linalg.inv(squared(matrix))) + prior * self.prior_frames
+        params = {"matrix": self.solve(total, matrix, stats.count), "speaker": np.array(True)}
+        return (*before, Step(Affine(dim=len(matrix)), params))
+
+
+class Fmllr(AdaptStage, TransformOptions):
+    """An affine transform of the speaker's features (Gales 1998). A second `fmllr` refines the first."""
+
+    name = "fmllr"
+    iterations: int = Field(default=2, ge=1, le=100, description="EM iterations on the same hypotheses.")
+
+    def fit(self, system: System, data: Dataset) -> Params:
+        return model_prior(system.model.gmm, speech_shares(system.model, self.silence_weight)).as_params()
+
+    def adapt(self, system: System, evidence: Evidence, params: Params) -> System:
+        posteriors, prior = evidence.pdf_posteriors(system, self.silence_weight), RowStats.from_params(params)
+        for _ in range(self.iterations):
+            stats = frame_stats(system.model.gmm, evidence.frames(system), posteriors)
+            steps = self.refined(system.frontend.steps, stats, prior)
+            if steps is not system.frontend.steps:
+                system = replace(system, frontend=replace(system.frontend, steps=steps))
+        return system

@@ -1,0 +1,96 @@
+"""The statistics of an affine transform W = [A b], whose rows meet in no term but the Jacobian.
+
+They serve transforms of means and of features alike (Gales 1998):
+
+    Q(W) = count log|A| + sum_i (w_i k_i' - w_i G_i w_i' / 2)
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from asr.acoustic.stats import Additive
+from asr.arrays import Array, Params
+
+Structure = Literal["full", "diagonal"]
+CHUNK = 256
+"""Vectors in one single-precision product. Their pairs then fit the processor's cache."""
+
+
+@dataclass(frozen=True, eq=False)
+class RowStats(Additive):
+    count: float
+    linear: Array
+    """(D, D+1) the k_i."""
+    quadratic: Array
+    """(D, D+1, D+1) the G_i."""
+
+    @classmethod
+    def of(cls, count: float, inputs: Array, precisions: Array, targets: Array) -> "RowStats":
+        """G_i = sum_n precisions_ni z_n z_n' and k_i = sum_n targets_ni z_n, where z = [input; 1]."""
+        size = inputs.shape[1] + 1
+        extended = np.ones((size, len(inputs)), np.float32)
+        extended[:-1] = inputs.T
+        return cls(count, (extended @ targets).T, _weighted_outer_products(extended, precisions))
+
+    @classmethod
+    def from_params(cls, params: Params) -> "RowStats":
+        return cls(1.0, params["linear"], params["quadratic"])
+
+    def as_params(self) -> Params:
+        """Of one frame."""
+        return {"linear": self.linear / self.count, "quadratic": self.quadratic / self.count}
+
+    def __mul__(self, factor: float) -> "RowStats":
+        return RowStats(factor * self.count, factor * self.linear, factor * self.quadratic)
+
+    def through(self, square: Array) -> "RowStats":
+        """As if every z had been `square` @ z."""
+        return RowStats(self.count, self.linear @ square.T, square @ self.quadratic @ square.T)
+
+    def slope(self, matrix: Array) -> Array:
+        """(D, D+1) the gradient of Q without its Jacobian."""
+        return self.linear - (self.quadratic @ matrix[:, :, None])[:, :, 0]
+
+    def inverses(self, free: Array) -> Array:
+        """Each G_i inverted within the columns where free[i], (D, D+1), is true, and zero elsewhere."""
+        if free.all():
+            return np.linalg.inv(self.quadratic)
+        both = free[:, :, None] & free[:, None, :]
+        return np.linalg.inv(np.where(both, self.quadratic, np.eye(free.shape[1]))) * both
+
+
+def identity(dim: int) -> Array:
+    return np.eye(dim, dim + 1)
+
+
+def squared(matrix: Array) -> Array:
+    """[A b; 0 1], so that transforms compose and invert as matrices."""
+    return np.vstack([matrix, np.eye(len(matrix) + 1)[-1]])
+
+
+def free_entries(dim: int, structure: Structure) -> Array:
+    """(D, D+1) which entries of [A b] are estimated."""
+    free = (identity(dim) > 0) | (structure == "full")
+    free[:, -1] = True
+    return free
+
+
+def _weighted_outer_products(columns: Array, weights: Array) -> Array:
+    """One matrix product with the packed upper triangles of the columns' outer products."""
+    size, total = columns.shape
+    upper = np.triu_indices(size)
+    starts = np.flatnonzero(upper[0] == upper[1]).tolist()
+    weights = weights.astype(np.float32, copy=False)
+    packed = np.zeros((len(upper[0]), weights.shape[1]))
+    buffer = np.empty((len(packed), CHUNK), np.float32)
+    for first in range(0, total, CHUNK):
+        chunk = np.ascontiguousarray(columns[:, first : first + CHUNK])
+        pairs = buffer[:, : chunk.shape[1]]
+        for row, start in enumerate(starts):
+            np.multiply(chunk[row], chunk[row:], out=pairs[start : start + size - row])
+        packed += pairs @ weights[first : first + CHUNK]
+    place = np.empty((size, size), np.int64)
+    place[upper] = place.T[upper] = np.arange(len(packed))
+    return np.ascontiguousarray(packed.T[:, place])
