@@ -1,3 +1,6 @@
 """Discriminant projections."""
 
-STAGES: dict[str, str] = {}
+STAGES: dict[str, str] = {
+    "train.lda": "frontends.projections.lda:Lda",
+    "train.mllt": "frontends.projections.mllt:Mllt",
+}

@@ -1,0 +1,139 @@
+"""The maximum-likelihood linear transform, or semi-tied covariance (Gopinath 1998; Gales 1999)."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from pydantic import Field
+
+from asr.acoustic.gmm import Gmm
+from asr.acoustic.stats import Additive, Posteriors
+from asr.acoustic.tying import GARBAGE_ID
+from asr.arrays import Array, offsets_of, ranges
+from asr.search.alignment import Alignment
+from asr.system.context import Affine
+from asr.system.dataset import Dataset
+from asr.system.frames import Batch, FrameInfo
+from asr.system.frontend import Step, Voice
+from asr.system.stage import FrameStage, TrainStage
+from asr.system.system import System
+from asr.training.trainer import Schedule, Trainer
+from frontends.projections.determinant import sweep
+
+SWEEPS = 10
+ENOUGH_FRAMES = 300_000
+"""More are thinned to about this many; the matrix has only D^2 entries."""
+PRIOR_FRAMES = 100.0
+"""Of the model's own diagonal covariances, which keep the statistics invertible."""
+RUN, RUNS = 16, 256
+"""Frames of one Gaussian in one product, and products in one block."""
+
+Steps = tuple[Step[FrameStage], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals(Additive):
+    count: float
+    scatters: Array
+    """(D, D, D): for each i, the sum of (x - mean)(x - mean)' / variance_i."""
+
+    @classmethod
+    def of(cls, gmm: Gmm, frames: Array, gaussians: Array) -> "Residuals":
+        """Each frame belongs to one Gaussian, whose frames are multiplied out before they are weighted."""
+        dim, order = gmm.dim, np.argsort(gaussians, kind="stable")
+        sizes = np.bincount(gaussians, minlength=len(gmm.weights))
+        runs = -(-sizes // RUN)
+        padded = np.zeros((runs.sum(), RUN, dim), np.float32)
+        residuals = frames[order] - gmm.means.astype(np.float32)[gaussians[order]]
+        padded.reshape(-1, dim)[ranges(RUN * offsets_of(runs)[:-1], sizes)] = residuals
+        precisions = np.repeat(1 / gmm.variances.astype(np.float32), runs, axis=0)
+        scatters = np.zeros((dim, dim * dim))
+        for start in range(0, len(padded), RUNS):
+            block = padded[start : start + RUNS]
+            products = np.ascontiguousarray(block.transpose(0, 2, 1)) @ block
+            scatters += precisions[start : start + RUNS].T @ products.reshape(len(block), -1)
+        return cls(len(frames), scatters.reshape(dim, dim, dim))
+
+    def transform(self, gmm: Gmm) -> Array:
+        """The square matrix that makes the frames likeliest under the model's variances."""
+        prior = (1 / gmm.variances).T @ gmm.variances / len(gmm.variances)
+        scatters = self.scatters + PRIOR_FRAMES * prior[:, None] * np.eye(gmm.dim)
+        inverses, matrix = np.linalg.inv(scatters / (self.count + PRIOR_FRAMES)), np.eye(gmm.dim)
+        for _ in range(SWEEPS):
+            matrix = sweep(matrix, inverses)
+        return matrix
+
+
+def _evenly(weights: Array) -> Array:
+    """Entries picked at each whole unit of their running total, so each as often as its weight says."""
+    return np.flatnonzero(np.diff(np.floor(np.cumsum(weights, dtype=float) + 0.5), prepend=0))
+
+
+def followed_by(steps: Steps, matrix: Array) -> Steps:
+    """The steps and then a square matrix, which joins the last step if that is affine."""
+    if steps and isinstance(steps[-1].stage, Affine):
+        return (*steps[:-1], Step(steps[-1].stage, {"matrix": matrix @ steps[-1].params["matrix"]}))
+    return (*steps, Step(Affine(dim=len(matrix)), {"matrix": np.pad(matrix, ((0, 0), (0, 1)))}))
+
+
+def _rotated(voice: Voice, matrix: Array) -> Voice:
+    """A speaker's steps W become A W A^-1, since the front-end before them now ends with A."""
+    if not voice.steps:
+        return voice
+    return replace(voice, steps=followed_by(followed_by((), np.linalg.inv(matrix)) + voice.steps, matrix))
+
+
+class Mllt(TrainStage, Schedule):
+    """A square transform that fits the features to diagonal covariances, learnt between EM iterations."""
+
+    name = "mllt"
+    updates: int = Field(default=3, ge=1, le=1000, description="The first iterations that update the matrix.")
+    silence_weight: float = Field(
+        default=0.1, ge=0, le=1, description="What a frame of silence counts for in the statistics."
+    )
+    iterations: int = Field(default=6, ge=1, le=1000, description="EM iterations.")
+    alignments: int = Field(default=1, ge=0, le=1000, description="Times that Viterbi training realigns.")
+
+    def describe(self, chain: Sequence[FrameInfo]) -> Sequence[FrameInfo]:
+        return (*chain, Affine(dim=chain[-1].dim).describe(chain[-1]))
+
+    def train(self, system: System, data: Dataset) -> System:
+        trainer = Trainer(replace(system, first_pass=None), data, self)
+        matrix, jacobians = np.eye(system.model.gmm.dim), []
+
+        def rotate(iteration: int) -> None:
+            nonlocal matrix
+            if iteration < self.updates:
+                gmm = trainer.system.model.gmm
+                change = self._residuals(trainer).transform(gmm)
+                matrix = change @ matrix
+                trainer.system = replace(
+                    trainer.system.with_gmm(replace(gmm, means=gmm.means @ change.T)),
+                    frontend=replace(system.frontend, steps=followed_by(system.frontend.steps, matrix)),
+                    voices={key: _rotated(voice, matrix) for key, voice in system.voices.items()},
+                )
+            jacobians.append(np.linalg.slogdet(matrix)[1])
+
+        trained = trainer.run(self.name, before=rotate)
+        *earlier, curve = trained.notes
+        curve = replace(curve, log_likelihood=np.add(trainer.log_likelihoods, jacobians))  # type: ignore[call-arg]
+        trained = replace(trained, notes=(*earlier, curve))
+        if system.first_pass is None:
+            return trained
+        unadapted = replace(trained, voices={key: Voice(voice.warp) for key, voice in system.voices.items()})
+        return replace(trained, first_pass=trainer.carry_over(unadapted))
+
+    def _residuals(self, trainer: Trainer) -> Residuals:
+        gmm, tying = trainer.system.model.gmm, trainer.system.model.tying
+        weights = np.where(tying.pdf_phone <= GARBAGE_ID, self.silence_weight, 1.0)
+        weights /= max(math.ceil(weights[gmm.pdf] @ gmm.counts / ENOUGH_FRAMES), 1)
+
+        def count(batch: Batch, alignment: Alignment) -> Residuals:
+            frame = _evenly(np.append(weights, 0)[alignment.pdf])
+            states = Posteriors(frame, alignment.pdf[frame], np.ones(len(frame)), gmm.n_pdfs)
+            shares = states.of_gaussians(gmm, batch.frames)
+            picked = _evenly(shares.weight)
+            return Residuals.of(gmm, batch.frames[shares.frame[picked]], shares.index[picked])
+
+        return trainer.data.sum(count, trainer.features, trainer.alignments)
