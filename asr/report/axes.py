@@ -51,7 +51,7 @@ def log_axis(exponents: Array) -> Axis:
     else:
         ticks = list(linear_axis(10.0 ** np.array([axis.low, axis.high])).ticks)
     inside = [tick for tick in ticks if 10**axis.low <= tick <= 10**axis.high]
-    return Axis(axis.low, axis.high, {math.log10(tick): f"{tick:g}" for tick in inside})
+    return Axis(axis.low, axis.high, {math.log10(tick): f"{tick:.10g}" for tick in inside})
 
 
 def category_axis(labels: list[str], most: int) -> Axis:

@@ -28,7 +28,7 @@ def by_speaker(result: SetResult, rate: str) -> list[Markup]:
     before = next(iter(earlier.values()))
     ends = np.array([0, before[np.isfinite(before)].max(initial=1)])
     series = (Series("speaker", before, final, "points", tuple(names)), Series("no change", ends, ends))
-    caption = f"{np.sum(final < before)} speakers gain and {np.sum(final > before)} lose, of {len(names)}."
+    caption = f"{np.sum(final < before)} of {len(names)} speakers gain, and {np.sum(final > before)} lose."
     title = "Before and after adaptation"
     return [listing, chart(Plot(title, f"{rate} % before", f"{rate} % after", series, caption))]
 
