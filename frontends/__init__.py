@@ -5,6 +5,7 @@ STAGES: dict[str, str] = {
     "frontend.fbank": "frontends.cepstra:Fbank",
     "frontend.plp": "frontends.plp:Plp",
     "frontend.librosa": "frontends.librosa_features:Librosa",
+    "frontend.precomputed": "frontends.precomputed:Precomputed",
     "frontend.deltas": "frontends.deltas:Deltas",
     "frontend.stack": "frontends.stack:Stack",
     "frontend.cmn": "frontends.normalise:Cmn",

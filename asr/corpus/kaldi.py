@@ -1,16 +1,21 @@
-"""Kaldi data directories: wav.scp, and optionally text, utt2spk and segments."""
+"""Kaldi data directories: wav.scp or feats.scp, and optionally text, utt2spk and segments."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
-from asr.corpus.reading import Reading, locate, safe_id, words_of
-from asr.corpus.utterance import AudioSource, Utterance
+from asr.corpus.reading import Reading, entries, locate, safe_id, words_of
+from asr.corpus.utterance import AudioSource, FeatureSource, Utterance
+
+_ENTRY = re.compile(r"(.+\.npz):(.+)|(.+):(\d+)")
+
+
+def is_kaldi(folder: Path) -> bool:
+    return (folder / "wav.scp").is_file() or (folder / "feats.scp").is_file()
 
 
 def read_kaldi(folder: Path, reading: Reading) -> list[Utterance]:
-    recordings = _recordings(folder, reading)
-    listing = "segments" if (folder / "segments").is_file() else "wav.scp"
-    utterances = _segments(folder / listing, recordings, reading) if listing == "segments" else recordings
+    listing, utterances = _listed(folder, reading)
     text, speakers = (
         reading.table(folder / name) if (folder / name).is_file() else None for name in ("text", "utt2spk")
     )
@@ -33,6 +38,36 @@ def read_kaldi(folder: Path, reading: Reading) -> list[Utterance]:
             utterance = replace(utterance, origin=text[key][0], words=words_of(text[key][1]))
         joined.append(utterance)
     return joined
+
+
+def _listed(folder: Path, reading: Reading) -> tuple[str, dict[str, Utterance]]:
+    """The file that lists the utterances, and those with their audio and features."""
+    if not (folder / "wav.scp").is_file():
+        return "feats.scp", _features(folder, reading)
+    listing, utterances = "wav.scp", _recordings(folder, reading)
+    if (folder / "segments").is_file():
+        listing, utterances = "segments", _segments(folder / "segments", utterances, reading)
+    if (folder / "feats.scp").is_file():  # often stale, so its problems must not stop the use of the audio
+        for key, stored in _features(folder, replace(reading, problems=[])).items():
+            if key in utterances:
+                utterances[key] = replace(utterances[key], features=stored.features)
+    return listing, utterances
+
+
+def _features(folder: Path, reading: Reading) -> dict[str, Utterance]:
+    hop, roots, utterances = 0.01, reading.roots(folder), {}
+    for origin, line in entries(folder / "frame_shift") if (folder / "frame_shift").is_file() else ():
+        if re.fullmatch(r"0?\.\d+", line) and float(line) >= 1e-4:
+            hop = float(line)
+        else:
+            reading.report(origin, "expected the seconds from one frame to the next, such as 0.01")
+    for key, (origin, value) in reading.table(folder / "feats.scp").items():
+        if not value or value.endswith(("|", "]")):
+            reading.report(origin, "expected `id file:offset`; turn commands and ranges into an archive")
+        name, entry = filter(None, match.groups()) if (match := _ENTRY.fullmatch(value)) else (value, "")
+        source = FeatureSource(locate(name, roots), entry, hop)
+        utterances[key] = Utterance(key, AudioSource(), origin=origin, features=source)
+    return utterances
 
 
 def _recordings(folder: Path, reading: Reading) -> dict[str, Utterance]:

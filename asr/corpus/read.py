@@ -6,7 +6,7 @@ from pathlib import Path
 
 from asr.corpus.files import files_below, is_audio
 from asr.corpus.folder import read_audio_folder
-from asr.corpus.kaldi import read_kaldi
+from asr.corpus.kaldi import is_kaldi, read_kaldi
 from asr.corpus.lhotse import is_lhotse, lhotse_part, read_lhotse
 from asr.corpus.librispeech import read_librispeech
 from asr.corpus.manifest import has_header, read_manifest
@@ -72,7 +72,7 @@ def _read_file(path: Path, reading: Reading) -> list[Utterance]:
         return read_mlf(path, reading)
     if is_lhotse(path):
         return read_lhotse(path, reading)
-    if path.name == "wav.scp":
+    if path.name in ("wav.scp", "feats.scp"):
         return read_kaldi(path.parent, reading)
     if is_audio(path):
         texts = [path.with_suffix(suffix) for suffix in (".txt", ".TXT", ".lab", ".LAB")]
@@ -82,7 +82,7 @@ def _read_file(path: Path, reading: Reading) -> list[Utterance]:
 
 
 def _read_folder(folder: Path, part: str | None, reading: Reading) -> list[Utterance]:
-    if (folder / "wav.scp").is_file():
+    if is_kaldi(folder):
         return read_kaldi(folder, reading)
     if inner := sphinx_part(folder, part) or lhotse_part(folder, part) or _named_part(folder, part):
         return _read_folder(inner, None, reading) if inner.is_dir() else _read_file(inner, reading)

@@ -1,8 +1,10 @@
 """A quick look at every recording: its length, rate and digest, or why it cannot be used."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from math import prod
 from pathlib import Path
 
@@ -10,6 +12,7 @@ import soundfile
 import xxhash
 
 from asr.corpus.audio import frame_span, name_of, open_audio, run_command
+from asr.corpus.stored import read_features
 from asr.corpus.utterance import AudioSource, Skipped, Utterance
 from asr.digest import file_digest
 from asr.errors import AsrError
@@ -17,14 +20,19 @@ from asr.progress import track
 
 MAX_MODEL_RATE = 16_000
 MAX_OVERSHOOT_SECONDS = 0.5  # as in Kaldi's extract-segments
+LONGEST_UTTERANCE = 300.0
+"""Seconds. The search of one utterance keeps every token, up to 4 MB a second at the default beam."""
 
 
 def survey(utterances: Iterable[Utterance]) -> tuple[list[Utterance], list[Skipped]]:
     """The usable utterances with `seconds`, `rate` and `content` filled in, and the rest. Order is kept."""
     recordings: dict[Path | str | None, list[tuple[int, Utterance]]] = defaultdict(list)
-    for index, utterance in enumerate(utterances):
-        recordings[utterance.audio.path or utterance.audio.command].append((index, utterance))
     results: dict[int, Utterance | Skipped] = {}
+    for index, utterance in enumerate(utterances):
+        if utterance.audio.absent:
+            results[index] = utterance
+        else:
+            recordings[utterance.audio.path or utterance.audio.command].append((index, utterance))
     for members in track(recordings.values(), "Checking audio"):
         try:
             header, content = _inspect(members[0][1].audio)
@@ -32,8 +40,20 @@ def survey(utterances: Iterable[Utterance]) -> tuple[list[Utterance], list[Skipp
             results.update((index, Skipped(utterance.id, str(error))) for index, utterance in members)
         else:
             results.update((index, _measure(utterance, header, content)) for index, utterance in members)
-    ordered = [results[index] for index in range(len(results))]
+    digest_of = cache(file_digest)
+    ordered = [_with_features(results[index], digest_of) for index in range(len(results))]
     return [r for r in ordered if isinstance(r, Utterance)], [r for r in ordered if isinstance(r, Skipped)]
+
+
+def refuse_long(utterances: Iterable[Utterance]) -> None:
+    """Training and test sets are made of utterances that can be searched whole."""
+    if long := [u for u in utterances if u.seconds > LONGEST_UTTERANCE]:
+        others = f", and {len(long) - 1} others are too long as well" if len(long) > 1 else ""
+        raise AsrError(
+            f"{long[0].origin}: '{long[0].id}' lasts {long[0].seconds:.0f} s, over the limit of"
+            f" {LONGEST_UTTERANCE:.0f} s{others}; cut them with a segments file or start and end columns"
+            " (`asr align` cuts long recordings, given any model)"
+        )
 
 
 def model_rate(utterances: Iterable[Utterance]) -> int:
@@ -47,6 +67,20 @@ def model_rate(utterances: Iterable[Utterance]) -> int:
 def narrow_band(utterances: Iterable[Utterance], rate: int) -> list[Utterance]:
     """The surveyed utterances that lack the top of the band that a model at `rate` listens to."""
     return [utterance for utterance in utterances if utterance.rate < rate]
+
+
+def _with_features(item: Utterance | Skipped, digest_of: Callable[[Path], str]) -> Utterance | Skipped:
+    """Precomputed features are content too. They are opened only where there is no audio."""
+    if isinstance(item, Skipped) or (source := item.features) is None:
+        return item
+    if item.audio.absent:
+        try:
+            item = replace(item, seconds=len(read_features(source)) * source.hop, rate=MAX_MODEL_RATE)
+        except AsrError as error:
+            return Skipped(item.id, str(error))
+    with suppress(OSError):
+        item = replace(item, content=f"{item.content}-{digest_of(source.path)}:{source.entry}")
+    return item
 
 
 def _inspect(source: AudioSource) -> tuple[soundfile.SoundFile, str]:

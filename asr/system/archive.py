@@ -1,4 +1,4 @@
-"""Values as arrays plus JSON in one zip file. Reading builds only the types listed here, and stages by name."""
+"""Values as arrays plus JSON in one zip file. Reading builds only the listed types, and stages by name."""
 
 import json
 import uuid
@@ -27,11 +27,8 @@ from asr.system.registry import stage_class
 from asr.system.stage import Stage
 from asr.system.system import DecodeOptions, System
 
-_RECORDS = {
-    cls.__name__: cls
-    for cls in (System, Frontend, Step, Voice, AcousticModel, Tying, Gmm, WordGraph, Batch, Skipped)
-    + (Table, Series, Plot, Heatmap, Curve)
-}
+_PARTS = System, Frontend, Step, Voice, AcousticModel, Tying, Gmm, WordGraph, Batch, Skipped
+_RECORDS = {cls.__name__: cls for cls in (*_PARTS, Table, Series, Plot, Heatmap, Curve)}
 
 DAMAGED: tuple[type[Exception], ...] = (
     *(zipfile.BadZipFile, zlib.error, EOFError, SyntaxError, TokenError, RuntimeError, MemoryError),
@@ -105,10 +102,7 @@ def write_archive(path: Path, value: Any, header: Mapping[str, Any] | None = Non
                 np.lib.format.write_array(member, np.asarray(array, order="C"), allow_pickle=False)
 
 
-def read_archive(path: Path, check_header: Any = None) -> Any:
-    """The stored value, with tuples for lists. `check_header` sees the header before anything is built."""
+def read_archive(path: Path) -> Any:
+    """The stored value, with tuples for lists."""
     with zipfile.ZipFile(path) as file:
-        contents = json.loads(file.read("contents.json"))
-        if check_header:
-            check_header(contents)
-        return _decode(contents["value"], file)
+        return _decode(json.loads(file.read("contents.json"))["value"], file)

@@ -1,0 +1,76 @@
+"""Precomputed features in Kaldi archives, HTK files and numpy files."""
+
+import struct
+import zipfile
+import zlib
+from pathlib import Path
+from tokenize import TokenError
+from typing import BinaryIO
+
+import numpy as np
+
+from asr.arrays import Array
+from asr.corpus.utterance import FeatureSource
+from asr.errors import AsrError, at
+
+_HTK_HEADER = struct.Struct(">iihH")
+"""Frames, period in 100 ns, bytes in a frame, kind."""
+_USER, _COMPRESSED, _CHECKSUMMED = 9, 0o2000, 0o10000
+_DAMAGED = (
+    *(AssertionError, ValueError, TypeError, LookupError, EOFError, OverflowError, MemoryError),
+    *(RuntimeError, SyntaxError, TokenError, struct.error, zipfile.BadZipFile, zlib.error),
+)
+
+
+def read_features(source: FeatureSource) -> Array:
+    """(T, D) float32, all finite."""
+    path, place = source.path, f"{source.path}:{source.entry}".removesuffix(":")
+    try:
+        with path.open("rb") as file:
+            if path.suffix == ".npz":
+                frames = np.load(file)[source.entry]
+            elif path.suffix == ".npy":
+                frames = np.lib.format.read_array(file)
+            else:
+                frames = _read_kaldi(file, int(source.entry)) if source.entry else _read_htk(file.read())
+        with np.errstate(all="ignore"):
+            frames = frames.astype(np.float32, order="C", casting="same_kind")
+    except OSError as error:
+        raise AsrError(at(path, None, f"cannot be read ({error.strerror}); check the path")) from None
+    except _DAMAGED:
+        problem = "there is no whole Kaldi, HTK or numpy matrix here; write the features again"
+        raise AsrError(at(place, None, problem)) from None
+    if frames.ndim != 2 or not np.isfinite(frames).all():
+        raise AsrError(at(place, None, "features must be a matrix of finite numbers; write them again"))
+    return frames
+
+
+def _read_kaldi(file: BinaryIO, offset: int) -> Array:
+    """kaldiio's own loader is not used, since it would also unpickle."""
+    from kaldiio import matio
+
+    file.seek(offset)
+    head = file.read(2)
+    file.seek(offset)
+    with np.errstate(all="ignore"):
+        return matio.read_matrix_or_vector(file) if head == b"\0B" else matio.read_ascii_mat(file)
+
+
+def _read_htk(content: bytes) -> Array:
+    count, _, width, kind = _HTK_HEADER.unpack_from(content)
+    body = content[_HTK_HEADER.size : -2 if kind & _CHECKSUMMED else None]
+    if count < 0 or width < 1 or len(body) != count * width:
+        raise ValueError
+    if not kind & _COMPRESSED:
+        return np.frombuffer(body, ">f4").reshape(count, width // 4)
+    scale, shift = np.frombuffer(body[: 4 * width], ">f4").reshape(2, width // 2)  # they count as 4 frames
+    with np.errstate(all="ignore"):
+        return (np.frombuffer(body[4 * width :], ">i2").reshape(count - 4, width // 2) + shift) / scale
+
+
+def write_htk(path: Path, frames: Array, hop_seconds: float) -> None:
+    """Of the kind USER."""
+    if frames.shape[1] >= 1 << 13:
+        raise AsrError("an HTK file holds at most 8,191 dimensions; choose another format")
+    header = _HTK_HEADER.pack(len(frames), round(hop_seconds * 1e7), 4 * frames.shape[1], _USER)
+    path.write_bytes(header + frames.astype(">f4").tobytes())

@@ -1,0 +1,87 @@
+"""Checking a system that came from a file, since kernels check no bounds."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from asr.acoustic.gmm import Gmm
+from asr.acoustic.model import AcousticModel
+from asr.acoustic.tying import Tying
+from asr.language.lexicon import GARBAGE, SILENCE, Lexicon, Pronunciation
+from asr.language.word_graph import WordGraph
+from asr.system.frames import Batch
+from asr.system.frontend import Frontend, Step
+from asr.system.stage import AdaptStage, AudioStage, FrameStage, SpectrumStage
+from asr.system.system import DecodeOptions, System
+
+
+def check_system(system: object) -> None:
+    """Raise ValueError unless every part has its type and range. Shapes are checked as parts are built."""
+    if not isinstance(system, System):
+        raise ValueError("it holds no system")
+    model = system.acoustic
+    _require(isinstance(model, AcousticModel) and isinstance(model.tying, Tying), "acoustic model")
+    phones = system.model.tying.phones
+    _require(
+        all(isinstance(phone, str) for phone in phones) and phones[:2] == (SILENCE, GARBAGE), "phone set"
+    )
+    _require(_reals(system.model.stay), "transitions")
+    for gmm in (system.model.gmm, system.unadapted().model.gmm):
+        _require(
+            isinstance(gmm, Gmm) and _reals(gmm.weights, gmm.means, gmm.variances, gmm.counts), "mixtures"
+        )
+        _require((gmm.variances > 0).all() and (gmm.weights >= 0).all() and gmm.packed.size, "mixtures")
+    lexicon = system.lexicon
+    _require(isinstance(lexicon, Lexicon) and all(map(_is_sound, lexicon.pronunciations)), "lexicon")
+    _require(isinstance(system.decode, DecodeOptions), "decode settings")
+    if system.lm is not None:
+        _require(isinstance(system.lm, WordGraph) and len(system.lm.starts) == 1, "language model")
+        system.lm.validate()
+    _require(all(_is_step(step, AdaptStage) for step in system.adapters), "adapters")
+    _require(
+        isinstance(system.parts, Mapping) and all(map(_are_params, system.parts.values())), "stage parts"
+    )
+    _check_frontend(system.frontend)
+
+
+def _check_frontend(frontend: Frontend) -> None:
+    _require(isinstance(frontend, Frontend) and _is_step(frontend.audio, AudioStage), "front-end")
+    _require(all(isinstance(stage, SpectrumStage) for stage in frontend.filters), "front-end")
+    _require(all(_is_step(step, FrameStage) for step in frontend.steps), "front-end")
+    _require(type(frontend.rate) is int and 1000 <= frontend.rate <= 384_000, "sample rate")
+    _require(0.25 < frontend.warp < 4, "frequency warp")
+    # Only a stage knows the shapes of what it has learnt, so each is tried.
+    frontend.transform(Batch.of([np.random.default_rng(0).normal(size=(8, frontend.infos[0].dim))]))
+
+
+def _is_sound(entry: Pronunciation) -> bool:
+    return (
+        all(isinstance(text, str) for text in (entry.word, *entry.phones))
+        and 0 <= entry.probability < np.inf
+        and (entry.silence_after is None or 0 <= entry.silence_after <= 1)
+        and (entry.place is None or (type(entry.place) is int and entry.place >= 0))
+    )
+
+
+def _is_step(step: object, kind: type) -> bool:
+    return isinstance(step, Step) and isinstance(step.stage, kind) and _are_params(step.params)
+
+
+def _are_params(params: object) -> bool:
+    return isinstance(params, Mapping) and all(
+        isinstance(value, np.ndarray | int | float | str)
+        and not (np.asarray(value).dtype.kind == "f" and np.isnan(value).any())
+        for value in params.values()
+    )
+
+
+def _reals(*arrays: object) -> bool:
+    return all(
+        isinstance(a, np.ndarray) and a.dtype in (np.float32, np.float64) and np.isfinite(a).all()
+        for a in arrays
+    )
+
+
+def _require(holds: object, part: str) -> None:
+    if not holds:
+        raise ValueError(f"malformed {part}")
