@@ -16,6 +16,7 @@ from asr.errors import AsrError
 _UNKNOWN_LENGTH = 2**63 - 1  # libsndfile's SF_COUNT_MAX
 _MAX_CHANNELS = 64
 _MP3_LEAD_SECONDS = 2  # frames borrow bits from earlier ones, so those just after a seek decode as silence
+_LONGEST_VORBIS_PAGE = 255 * 4096  # samples; libsndfile 1.2.2 lands on the wrong one in a file's last page
 
 
 def load_audio(utterance: Utterance, rate: int) -> Array:
@@ -23,7 +24,7 @@ def load_audio(utterance: Utterance, rate: int) -> Array:
     source = utterance.audio
     with open_audio(source, _output_for(utterance)) as file:
         first, last = frame_span(source, file)
-        lead = min(first, _MP3_LEAD_SECONDS * file.samplerate) if first and file.format == "MP3" else 0
+        lead = first - _safe_seek(file, first) if first else 0
         try:
             if first > lead:
                 file.seek(first - lead)
@@ -96,6 +97,15 @@ def frame_span(source: AudioSource, file: soundfile.SoundFile) -> tuple[int, int
     rate, frames = file.samplerate, file.frames
     last = frames if source.end is None else round(min(source.end * rate, frames))
     return round(min(source.start * rate, last)), last
+
+
+def _safe_seek(file: soundfile.SoundFile, first: int) -> int:
+    """Where to start decoding so that the samples from `first` on are right."""
+    if file.format == "MP3":
+        return max(0, first - _MP3_LEAD_SECONDS * file.samplerate)
+    if file.subtype == "VORBIS":
+        return max(0, min(first, file.frames - _LONGEST_VORBIS_PAGE - 1))
+    return first
 
 
 def _output_for(utterance: Utterance) -> bytes | None:

@@ -1,11 +1,14 @@
-"""What a run found."""
+"""What a run or an ablation found."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from asr.corpus.utterance import Skipped, Utterance
 from asr.experiment.config import Config
 from asr.experiment.fitting import Timings
+from asr.scoring.counts import Counts, finite
+from asr.scoring.significance import Comparison, Interval, interval
 from asr.scoring.wer import Score
 from asr.system.notes import Note
 from asr.system.system import System
@@ -21,6 +24,14 @@ class SetResult:
     """The passes before the last: `unadapted`, then by the adapter that each followed."""
     tuned_on: bool = False
 
+    @cached_property
+    def interval(self) -> Interval:
+        """95%."""
+        return interval(self.score)
+
+    def bounds(self) -> dict[str, float | None]:
+        return {"low": finite(self.interval.low), "high": finite(self.interval.high)}
+
 
 @dataclass(frozen=True, eq=False)
 class RunResult:
@@ -33,6 +44,15 @@ class RunResult:
     notes: tuple[Note, ...]
     timings: Timings
 
+    @property
+    def metric(self) -> str:
+        return "PER" if self.config.lm.phones else "WER"
+
+    @property
+    def seconds(self) -> float:
+        """What the steps took when they were computed, whether or not this run found them in the cache."""
+        return sum(seconds for _, seconds in self.timings)
+
     def as_dict(self) -> dict[str, Any]:
         """The content of results.json."""
         gmm = self.system.model.gmm
@@ -41,6 +61,7 @@ class RunResult:
             "unit": "phone" if self.config.lm.phones else "word",
             "sets": {
                 name: result.score.as_dict()
+                | result.bounds()
                 | {
                     "tuned_on": result.tuned_on,
                     "earlier": {k: s.as_dict()["wer"] for k, s in result.earlier.items()},
@@ -52,4 +73,84 @@ class RunResult:
             "skipped": {name: {s.id: s.reason for s in skipped} for name, skipped in self.skipped.items()},
             "warnings": self.warnings,
             "seconds": [{"step": step, "seconds": round(seconds, 3)} for step, seconds in self.timings],
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class VariantResult:
+    name: str
+    folder: str
+    """Of its files, counted from the ablation's folder."""
+    changes: dict[str, str]
+    """What it sets in the config, as key -> text."""
+    run: RunResult | None
+    """None if it failed. When only folds were trained, its system and notes are those of the first."""
+    error: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """One variant on one set."""
+
+    variant: str
+    set: str
+    result: SetResult
+    seconds: float
+    """Of the whole variant, shared steps included."""
+    baseline: str
+    """The variant that it is compared with; its own name if it is a baseline."""
+    change: Comparison | None = None
+    """None for a baseline, and when the baseline failed or was scored on other references."""
+    p_holm: float | None = None
+    """`change.p_value` corrected for all the tests in the table."""
+
+    def as_dict(self) -> dict[str, Any]:
+        change = self.change.as_dict() if self.change else {}
+        return (
+            {"variant": self.variant, "set": self.set}
+            | Counts.as_dict(self.result.score)
+            | self.result.bounds()
+            | {
+                "tuned_on": self.result.tuned_on,
+                "baseline": self.baseline,
+                "change": change.get("difference"),
+            }
+            | {"change_low": change.get("low"), "change_high": change.get("high")}
+            | {
+                "p_value": change.get("p_value"),
+                "p_holm": self.p_holm,
+                "resampled": self.result.interval.unit,
+            }
+            | {"seconds": round(self.seconds, 3)}
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class AblationResult:
+    config: Config
+    """Before any variant's changes."""
+    variants: dict[str, VariantResult]
+    rows: list[Row]
+    """Set by set, and in the variants' order within each. Failed variants have none."""
+    notes: tuple[Note, ...]
+    warnings: list[str]
+
+    @property
+    def failed(self) -> list[VariantResult]:
+        return [variant for variant in self.variants.values() if variant.run is None]
+
+    @property
+    def metric(self) -> str:
+        return "/".join(sorted({v.run.metric for v in self.variants.values() if v.run})) or "WER"
+
+    def as_dict(self) -> dict[str, Any]:
+        """The content of ablation.json."""
+        return {
+            "format": 1,
+            "rows": [row.as_dict() for row in self.rows],
+            "variants": {
+                name: {"folder": v.folder, "changes": v.changes, "failed": v.run is None, "error": v.error}
+                for name, v in self.variants.items()
+            },
+            "warnings": self.warnings,
         }
