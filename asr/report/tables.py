@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from markupsafe import Markup
@@ -13,6 +13,7 @@ from asr.report.page import parts
 from asr.system.notes import Table
 
 MOST_ROWS = 100
+_LONGEST_NAME = 32  # characters that are kept on one line
 
 Columns = Mapping[str, Sequence[Any] | Array]
 
@@ -20,7 +21,7 @@ Columns = Mapping[str, Sequence[Any] | Array]
 class Column(NamedTuple):
     name: str
     cells: list[str]
-    numeric: bool
+    kind: Literal["number", "name", "prose"]
     bars: Sequence[float]
     """Each cell's bar, in percent of the longest; or none."""
 
@@ -49,7 +50,8 @@ def note_table(note: Table) -> Markup:
 
 def _column(name: str, values: list[Any], bar: bool, decimals: int | None) -> Column:
     if not all(isinstance(value, Real) and not isinstance(value, bool) for value in values):
-        return Column(name, ["–" if value is None else str(value) for value in values], False, ())
+        cells = ["–" if value is None else str(value) for value in values]
+        return Column(name, cells, "prose" if max(map(len, cells)) > _LONGEST_NAME else "name", ())
     largest = max((abs(float(value)) for value in values if math.isfinite(value)), default=0.0)
     if all(isinstance(value, Integral) for value in values):
         spec = ",d"
@@ -58,4 +60,4 @@ def _column(name: str, values: list[Any], bar: bool, decimals: int | None) -> Co
     else:
         spec = f",.{max(0, 3 - math.floor(math.log10(largest)))}f" if 0.01 <= largest < 1e9 else ".3g"
     bars = np.nan_to_num(np.array(values, float) / (largest or 1)).clip(0, 1) * 100 if bar else np.zeros(0)
-    return Column(name, [number(value, spec) for value in values], True, bars.round(1).tolist())
+    return Column(name, [number(value, spec) for value in values], "number", bars.round(1).tolist())

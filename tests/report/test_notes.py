@@ -45,7 +45,7 @@ def test_a_long_table_is_cut_and_says_where_the_rest_is():
     page = render_notes(
         "page", [Table("pairs", {"name": np.array([f"r{i}" for i in range(5000)])}, file="p.csv")]
     )
-    assert re.findall(r"<td>r(\d+)</td>", page) == [str(i) for i in range(MOST_ROWS)]
+    assert re.findall(r">r(\d+)</td>", page) == [str(i) for i in range(MOST_ROWS)]
     assert "5,000 rows" in page
     assert "p.csv" in page
 
@@ -56,7 +56,7 @@ def test_numbers_keep_their_significant_digits():
         "x": np.array([0.12345, np.nan, -np.inf]),
         "tiny": np.full(3, 2e-7),
     }
-    cells = re.findall(r'<td class="n">(.*?)</td>', render_notes("page", [Table("t", columns)]))
+    cells = re.findall(r'<td class="number">(.*?)</td>', render_notes("page", [Table("t", columns)]))
     assert cells[:3] == ["1,234,567", "0.1235", "2e−07"]
     assert (cells[4], cells[7]) == ("–", "−∞")
 
