@@ -1,17 +1,79 @@
-"""Writing a run's folder."""
+"""The files of a run and of an ablation."""
 
 import json
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from asr.corpus.write import write_kaldi_text
-from asr.experiment.results import RunResult
+from asr.experiment.config import Config
+from asr.experiment.cross_validation import POOLED
+from asr.experiment.inputs import Inputs
+from asr.experiment.out_folder import OutFolder
+from asr.experiment.results import AblationResult, RunResult
+from asr.report import exports
 from asr.system.model_file import save_system
+from asr.system.notes import Note, Table
+
+_ABLATION_FILES = [f"ablation.{kind}" for kind in ("csv", "md", "tex", "json")]
+
+
+def claim_run(folder: Path, config: Config, inputs: Inputs) -> None:
+    sets = [*inputs.tests, *["dev"] * bool(inputs.dev), *[POOLED] * bool(config.cross_validate)]
+    names = ["config.yaml", "results.json", "model.asr", "report.html"]
+    OutFolder(folder).claim([*names, *(f"hyp/{name}.txt" for name in sets)])
+
+
+def claim_ablation(folder: Path) -> None:
+    OutFolder(folder).claim([*_ABLATION_FILES, "report.html"])
+
+
+def variant_folders(names: Sequence[str]) -> dict[str, str]:
+    """A folder for each variant, with a name that is safe, and distinct where case does not count."""
+    folders: dict[str, str] = {}
+    for number, name in enumerate(names, 1):
+        folder = "variants/" + (re.sub(r"[^\w.+=-]+", "_", name)[:60].strip("._") or "variant")
+        taken = folder.casefold() in map(str.casefold, folders.values())
+        folders[name] = f"{folder}~{number}" if taken else folder
+    return folders
 
 
 def write_run(result: RunResult, folder: Path) -> None:
-    (folder / "hyp").mkdir(parents=True, exist_ok=True)
+    out = OutFolder(folder)
+    with out.writing("model.asr") as path:
+        save_system(result.system, path)
+    _write_results(result, out)
+    out.remove_stale(lambda name: name not in _ABLATION_FILES)
+
+
+def write_variant(result: RunResult, folder: Path) -> None:
+    """No model and no report: `asr run` on the variant's config.yaml makes those from the cache."""
+    out = OutFolder(folder)
+    _write_results(result, out)
+    out.remove_stale(lambda name: True)
+
+
+def write_ablation(result: AblationResult, folder: Path) -> None:
+    out = OutFolder(folder)
+    for variant in result.failed:
+        OutFolder(folder / variant.folder).remove_stale(lambda name: True)
+    out.write_text("ablation.json", json.dumps(result.as_dict(), indent=1))
+    out.write_text("ablation.csv", exports.ablation_csv(result))
+    out.write_text("ablation.md", exports.ablation_markdown(result))
+    out.write_text("ablation.tex", exports.ablation_latex(result))
+
+
+def write_tables(notes: Sequence[Note], out: OutFolder) -> None:
+    for note in notes:
+        if isinstance(note, Table) and note.file:
+            with out.writing(Path(note.file).name) as path:
+                exports.write_csv(path, note.columns)
+
+
+def _write_results(result: RunResult, out: OutFolder) -> None:
     for name, decoded in result.sets.items():
-        write_kaldi_text(folder / "hyp" / f"{name}.txt", decoded.hypotheses)
-    save_system(result.system, folder / "model.asr")
-    (folder / "config.yaml").write_text(result.config.as_yaml(), encoding="utf-8")
-    (folder / "results.json").write_text(json.dumps(result.as_dict(), indent=1), encoding="utf-8")
+        with out.writing(f"hyp/{name}.txt") as path:
+            write_kaldi_text(path, decoded.hypotheses)
+    out.write_text("config.yaml", result.config.as_yaml())
+    out.write_text("results.json", json.dumps(result.as_dict(), indent=1))
+    write_tables(result.notes, out)

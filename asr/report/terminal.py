@@ -1,14 +1,60 @@
 """Results on stdout."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from asr.experiment.results import RunResult
+import numpy as np
+from rich.cells import cell_len
+
+from asr.experiment.results import AblationResult, RunResult
+from asr.report.exports import LABEL_COLUMNS, ablation_cells
+from asr.system.notes import Note, Table
+
+SKIPPED_SHOWN = 3
 
 
 def print_run(result: RunResult, folder: Path) -> None:
     for name, decoded in result.sets.items():
-        score = decoded.score
-        earlier = "".join(f"; {label} {s.wer:.2f}%" for label, s in decoded.earlier.items())
-        print(f"{name}: WER {score.wer:.2f}% ({score.errors} / {score.words}){earlier}")
-    print(", ".join(f"{step} {seconds:.1f} s" for step, seconds in result.timings))
+        score, bounds = decoded.score, decoded.interval
+        print(
+            f"{name}: {result.metric} {score.wer:.2f}% ({score.errors} / {score.words}),"
+            f" 95% interval {bounds.low:.2f} to {bounds.high:.2f}{', tuned on this set' * decoded.tuned_on}"
+        )
+        if decoded.earlier:
+            print("  earlier passes: " + ", ".join(f"{k} {s.wer:.2f}%" for k, s in decoded.earlier.items()))
+    for name, skipped in result.skipped.items():
+        if skipped:
+            print(f"{name}: {len(skipped)} skipped{', the first being' * (len(skipped) > SKIPPED_SHOWN)}")
+            print(*(f"  {s.id}: {s.reason}" for s in skipped[:SKIPPED_SHOWN]), sep="\n")
+    print_tables(result.notes)
+    print("Time when computed: " + ", ".join(f"{step} {seconds:.1f} s" for step, seconds in result.timings))
     print(f"Results are in {folder}")
+
+
+def print_ablation(result: AblationResult, folder: Path) -> None:
+    cells = ablation_cells(result)
+    print_columns(cells, [place < LABEL_COLUMNS for place in range(len(cells[0]))])
+    for variant in result.failed:
+        print(f"{variant.name} failed: {variant.error}")
+    print(f"Results are in {folder}")
+
+
+def print_tables(notes: Sequence[Note]) -> None:
+    """The first rows of the tables that ask for it."""
+    for note in notes:
+        if isinstance(note, Table) and note.terminal_rows:
+            columns = [np.asarray(column[: note.terminal_rows]) for column in note.columns.values()]
+            texts = [[f"{v:.4g}" if isinstance(v, float) else str(v) for v in c.tolist()] for c in columns]
+            print(f"\n{note.title}" + f" (all rows are in {Path(note.file).name})" * bool(note.file))
+            left = [column.dtype.kind not in "iuf" for column in columns]
+            print_columns([list(note.columns), *zip(*texts, strict=True)], left)
+            print()
+
+
+def print_columns(rows: Sequence[Sequence[str]], left: Sequence[bool]) -> None:
+    """Nothing is cut or wrapped, whatever the width of the terminal."""
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        pads = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        cells = [cell + pad if flush else pad + cell for cell, pad, flush in zip(row, pads, left, strict=True)]
+        print("  ".join(cells).rstrip())

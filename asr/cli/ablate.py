@@ -1,0 +1,41 @@
+"""`asr ablate`."""
+
+from typing import Annotated
+
+import typer
+
+from asr.cli.options import AllowCommands, ConfigName, Jobs, NoCache, Out, Sets, out_folder
+
+Only = Annotated[
+    list[str] | None, typer.Option(metavar="VARIANT", help="Run just this variant and its baseline. Repeatable.")
+]
+
+
+def ablate(
+    config: ConfigName,
+    out: Out = None,
+    sets: Sets = None,
+    only: Only = None,
+    jobs: Jobs = None,
+    no_cache: NoCache = False,
+    allow_commands: AllowCommands = False,
+) -> None:
+    """Run a config's variants and compare them. The exit status is 1 if some failed."""
+    from asr import progress
+    from asr.experiment import ablation
+    from asr.report.terminal import print_ablation
+
+    folder = out_folder(out, config)
+    with progress.shown():
+        result = ablation.ablate(
+            config,
+            folder,
+            sets or (),
+            only=only or (),
+            jobs=jobs,
+            cache=not no_cache,
+            allow_commands=allow_commands,
+        )
+    print_ablation(result, folder)
+    if result.failed:
+        raise typer.Exit(1)

@@ -1,0 +1,116 @@
+"""`ablate`: the variants of a config, run side by side and compared."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from asr.digest import digest
+from asr.errors import AsrError
+from asr.experiment.ablation_table import compared, grid_plots
+from asr.experiment.audit import audit
+from asr.experiment.config import Config
+from asr.experiment.cross_validation import check_folds, cross_validate
+from asr.experiment.inputs import Inputs
+from asr.experiment.layers import Overrides, Source
+from asr.experiment.outputs import claim_ablation, claim_run, variant_folders, write_ablation, write_variant
+from asr.experiment.plan import check_plan
+from asr.experiment.results import AblationResult, RunResult, VariantResult
+from asr.experiment.runner import read_inputs
+from asr.experiment.variants import Variant, as_text, expand
+from asr.experiment.workshop import open_workshop
+from asr.system.dataset import Workshop
+
+log = logging.getLogger(__name__)
+
+Job = tuple[Config, Inputs, list[str]]
+
+
+def ablate(
+    config: Source | Config,
+    out: str | PathLike[str] | None = None,
+    overrides: Overrides = (),
+    *,
+    only: Sequence[str] = (),
+    jobs: int | None = None,
+    cache: bool = True,
+    allow_commands: bool = False,
+) -> AblationResult:
+    """Run the variants in the config's `ablate` section, or `only` some. One that fails stops no other."""
+    base, variants = expand(config, overrides, [only] if isinstance(only, str) else only)
+    ready, errors = _prepare(variants, allow_commands)
+    if not ready:
+        raise AsrError(*dict.fromkeys(line for error in errors.values() for line in error.splitlines()))
+    folders = variant_folders([variant.name for variant in variants])
+    if out is not None:
+        claim_ablation(Path(out))
+        for name, (resolved, inputs, _) in ready.items():
+            claim_run(Path(out, folders[name]), resolved, inputs)
+    warnings = list(dict.fromkeys(warning for _, _, found in ready.values() for warning in found))
+    for warning in [*warnings, *(f"{name} cannot run: {error}" for name, error in errors.items())]:
+        log.warning("%s", warning)
+
+    runs: dict[str, RunResult] = {}
+    with open_workshop(jobs, cache) as workshop:
+        for number, (name, job) in enumerate(ready.items(), 1):
+            log.info("variant %d of %d: %s", number, len(ready), name)
+            if isinstance(outcome := _attempt(job, workshop), str):
+                errors[name] = outcome
+                log.warning("%s failed: %s", name, outcome)
+                continue
+            runs[name] = outcome
+            if out is not None:
+                write_variant(outcome, Path(out, folders[name]))
+        results = {
+            v.name: VariantResult(
+                v.name,
+                folders[v.name],
+                {str(key): as_text(value) for key, value in v.changes.items()},
+                runs.get(v.name),
+                errors.get(v.name, ""),
+            )
+            for v in variants
+        }
+        result = AblationResult(base, results, compared(variants, runs), (), warnings)
+        result = replace(result, notes=grid_plots(variants, result.rows, result.metric))
+        if out is not None:
+            write_ablation(result, Path(out))
+    return result
+
+
+def _prepare(variants: Sequence[Variant], allow_commands: bool) -> tuple[dict[str, Job], dict[str, str]]:
+    """The variants that can run, and why the others cannot. Those with the same inputs read them once."""
+    known: dict[str, tuple[Inputs, list[str]]] = {}
+    ready, errors = {}, {}
+    for variant in variants:
+        if (config := variant.config) is None:
+            errors[variant.name] = variant.error
+            continue
+        key = digest(config.model_dump(exclude={"frontend", "train", "adapt", "decode"}))
+        try:
+            if key not in known:
+                inputs = read_inputs(config, allow_commands)
+                known[key] = inputs, audit(inputs) + check_folds(config, inputs)
+            inputs, warnings = known[key]
+            check_plan(config, inputs.rate, inputs.train.utterances)
+            if not (inputs.tests or inputs.dev or config.cross_validate):
+                raise AsrError("there is nothing to score; give corpus.test or cross_validate")
+            ready[variant.name] = config, inputs, warnings
+        except AsrError as error:
+            errors[variant.name] = str(error)
+    return ready, errors
+
+
+def _attempt(job: Job, workshop: Workshop) -> RunResult | str:
+    """The result, or what went wrong."""
+    config, inputs, warnings = job
+    try:
+        return replace(cross_validate(config, inputs, workshop, need_model=False), warnings=warnings)
+    except AsrError as error:
+        return str(error)
+    except OSError:  # a full disk or a lost cluster would fail every variant
+        raise
+    except Exception as error:
+        log.debug("the variant failed", exc_info=True)
+        return f"{type(error).__name__}: {error} (`asr run` on this variant shows where)"

@@ -1,0 +1,102 @@
+"""Scoring the training set in folds, each by a system that never met the fold's speakers."""
+
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from asr.corpus.utterance import Skipped, Utterance
+from asr.errors import AsrError
+from asr.experiment.config import Config, SetConfig
+from asr.experiment.evaluation import evaluate
+from asr.experiment.inputs import Inputs, SpeechSet
+from asr.experiment.results import RunResult, SetResult
+from asr.scoring.wer import Score, score
+from asr.system.dataset import Workshop
+
+log = logging.getLogger(__name__)
+
+POOLED = "cross_validation"
+"""The name of the set that holds every fold's hypotheses."""
+
+
+def _owner(utterance: Utterance) -> str:
+    """What is held out as a whole. Copies and stereo twins go with their source."""
+    original = utterance.source or utterance
+    return original.speaker or original.recording or original.id
+
+
+def check_folds(config: Config, inputs: Inputs) -> list[str]:
+    """Warnings. Raises AsrError if the training set cannot be split as asked."""
+    if config.cross_validate is None:
+        return []
+    if POOLED in inputs.tests:
+        raise AsrError(f"corpus.test: '{POOLED}' names the pooled folds; give this test set another name")
+    if (count := len(set(map(_owner, inputs.train.utterances)))) < config.cross_validate:
+        remedy = f"use at most {count} folds" if count > 1 else "remove it and give a test set"
+        raise AsrError(f"cross_validate: the training set has {count} speaker{'s' * (count > 1)}; {remedy}")
+    if any(u.speaker is None for u in inputs.train.utterances):
+        return ["train: speakers are unknown, so one may be in several folds, which flatters the WER"]
+    return []
+
+
+def folds(inputs: Inputs, count: int) -> list[Inputs]:
+    """Speakers are dealt out in order of name. A fold is tested on its original speech."""
+    utterances = inputs.train.utterances
+    place = {owner: number % count for number, owner in enumerate(sorted(set(map(_owner, utterances))))}
+
+    def fold(number: int) -> Inputs:
+        rest = [u for u in utterances if place[_owner(u)] != number]
+        held = [u for u in utterances if place[_owner(u)] == number and u.source is None]
+        train = replace(inputs.train, utterances=rest)
+        return replace(inputs, train=train, tests={POOLED: SpeechSet(SetConfig(), held, [])})
+
+    return [fold(number) for number in range(count)]
+
+
+def cross_validate(config: Config, inputs: Inputs, workshop: Workshop, need_model: bool = True) -> RunResult:
+    """`evaluate`, with the pooled folds as one more set if the config asks for them.
+
+    With no test set and no `need_model`, only the folds are trained, and the system is the first fold's.
+    """
+    if config.cross_validate is None:
+        return evaluate(config, inputs, workshop)
+    whole = evaluate(config, inputs, workshop) if need_model or inputs.tests else None
+    tuned = config.decode.lm_weight is None or config.decode.word_penalty is None
+    parts, skipped, seconds = [], list[Skipped](), Counter[str]()
+    for number, fold in enumerate(folds(inputs if tuned else replace(inputs, dev=None), config.cross_validate)):
+        log.info("fold %d of %d", number + 1, config.cross_validate)
+        run = evaluate(config, fold, workshop)
+        whole = whole or replace(run, sets={}, skipped={"train": run.skipped["train"]}, timings=())
+        parts.append(run.sets[POOLED])
+        skipped += run.skipped[POOLED]
+        for step, taken in run.timings:
+            seconds[f"folds: {step.removesuffix(f' {POOLED}')}"] += taken  # type: ignore[assignment]
+    assert whole is not None
+    return replace(
+        whole,
+        sets=whole.sets | {POOLED: _pooled(parts, inputs)},
+        skipped=whole.skipped | {POOLED: skipped},
+        timings=(*whole.timings, *seconds.items()),
+    )
+
+
+def _pooled(parts: Sequence[SetResult], inputs: Inputs) -> SetResult:
+    def joined(mappings: Sequence[Mapping]) -> dict:
+        return dict(sorted(item for mapping in mappings for item in mapping.items()))
+
+    def scored(scores: Sequence[Score]) -> Score:
+        return score(
+            joined([s.references for s in scores]),
+            joined([s.hypotheses for s in scores]),
+            speakers=joined([s.speakers for s in scores]),
+            folding=inputs.language.folding,
+            case_sensitive=inputs.language.config.phones,
+        )
+
+    return SetResult(
+        sorted((u for part in parts for u in part.utterances), key=lambda u: u.id),
+        joined([part.hypotheses for part in parts]),
+        scored([part.score for part in parts]),
+        {name: scored([part.earlier[name] for part in parts]) for name in parts[0].earlier},
+    )

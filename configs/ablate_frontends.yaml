@@ -1,0 +1,14 @@
+# MFCC against PLP, and the normalisations. On real speech, cross-validated:
+#   asr ablate ablate_frontends --set extends=an4 --set cross_validate=5
+extends: demo
+frontend: [mfcc, cmn, deltas]
+train: [monophone, triphone]
+ablate:
+  baseline: mfcc+cmn
+  variants:
+    mfcc+cmn: {}
+    mfcc: {frontend: [mfcc, deltas]}
+    mfcc+cmvn: {frontend: [mfcc, cmvn, deltas]}
+    mfcc+heq: {frontend: [mfcc, heq, deltas]}
+    plp+cmn: {frontend: [plp, cmn, deltas]}
+    plp+cmvn: {frontend: [plp, cmvn, deltas]}
