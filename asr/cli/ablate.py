@@ -7,7 +7,8 @@ import typer
 from asr.cli.options import AllowCommands, ConfigName, Jobs, NoCache, Out, Sets, out_folder
 
 Only = Annotated[
-    list[str] | None, typer.Option(metavar="VARIANT", help="Run just this variant and its baseline. Repeatable.")
+    list[str] | None,
+    typer.Option(metavar="VARIANT", help="Run just this variant and its baseline. Repeatable."),
 ]
 
 

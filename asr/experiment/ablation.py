@@ -9,15 +9,14 @@ from pathlib import Path
 from asr.digest import digest
 from asr.errors import AsrError
 from asr.experiment.ablation_table import compared, grid_plots
-from asr.experiment.audit import audit
 from asr.experiment.config import Config
-from asr.experiment.cross_validation import check_folds, cross_validate
+from asr.experiment.cross_validation import cross_validate
 from asr.experiment.inputs import Inputs
 from asr.experiment.layers import Overrides, Source
 from asr.experiment.outputs import claim_ablation, claim_run, variant_folders, write_ablation, write_variant
 from asr.experiment.plan import check_plan
 from asr.experiment.results import AblationResult, RunResult, VariantResult
-from asr.experiment.runner import read_inputs
+from asr.experiment.runner import check
 from asr.experiment.variants import Variant, as_text, expand
 from asr.experiment.workshop import open_workshop
 from asr.system.dataset import Workshop
@@ -90,8 +89,7 @@ def _prepare(variants: Sequence[Variant], allow_commands: bool) -> tuple[dict[st
         key = digest(config.model_dump(exclude={"frontend", "train", "adapt", "decode"}))
         try:
             if key not in known:
-                inputs = read_inputs(config, allow_commands)
-                known[key] = inputs, audit(inputs) + check_folds(config, inputs)
+                known[key] = check(config, allow_commands=allow_commands)[1:]
             inputs, warnings = known[key]
             check_plan(config, inputs.rate, inputs.train.utterances)
             if not (inputs.tests or inputs.dev or config.cross_validate):

@@ -64,7 +64,9 @@ def cross_validate(config: Config, inputs: Inputs, workshop: Workshop, need_mode
     whole = evaluate(config, inputs, workshop) if need_model or inputs.tests else None
     tuned = config.decode.lm_weight is None or config.decode.word_penalty is None
     parts, skipped, seconds = [], list[Skipped](), Counter[str]()
-    for number, fold in enumerate(folds(inputs if tuned else replace(inputs, dev=None), config.cross_validate)):
+    for number, fold in enumerate(
+        folds(inputs if tuned else replace(inputs, dev=None), config.cross_validate)
+    ):
         log.info("fold %d of %d", number + 1, config.cross_validate)
         run = evaluate(config, fold, workshop)
         whole = whole or replace(run, sets={}, skipped={"train": run.skipped["train"]}, timings=())

@@ -11,7 +11,7 @@ from asr.experiment.cross_validation import POOLED
 from asr.experiment.inputs import Inputs
 from asr.experiment.out_folder import OutFolder
 from asr.experiment.results import AblationResult, RunResult
-from asr.report import exports
+from asr.report import exports, html
 from asr.system.model_file import save_system
 from asr.system.notes import Note, Table
 
@@ -43,6 +43,7 @@ def write_run(result: RunResult, folder: Path) -> None:
     with out.writing("model.asr") as path:
         save_system(result.system, path)
     _write_results(result, out)
+    out.write_text("report.html", html.render_run(result))
     out.remove_stale(lambda name: name not in _ABLATION_FILES)
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from asr.experiment.audit import audit
 from asr.experiment.config import Config, load_config
-from asr.experiment.evaluation import evaluate
+from asr.experiment.cross_validation import check_folds, cross_validate
 from asr.experiment.inputs import Inputs, read_inputs
 from asr.experiment.layers import Overrides, Source
-from asr.experiment.outputs import write_run
+from asr.experiment.outputs import claim_run, write_run
 from asr.experiment.results import RunResult
 from asr.experiment.workshop import open_workshop
 
@@ -23,7 +23,9 @@ def check(
     """The config, what it names, and warnings. Raises an AsrError that lists every problem."""
     resolved = load_config(config, overrides)
     inputs = read_inputs(resolved, allow_commands)
-    return resolved, inputs, audit(inputs)
+    if resolved.corpus.test and not any(resolved.corpus.test.values()):
+        inputs = replace(inputs, tests={})
+    return resolved, inputs, audit(inputs) + check_folds(resolved, inputs)
 
 
 def run(
@@ -37,10 +39,12 @@ def run(
 ) -> RunResult:
     """Train, decode and score. `config` is a path, a bundled name or a mapping; files go to `out` if given."""
     resolved, inputs, warnings = check(config, overrides, allow_commands=allow_commands)
+    if out is not None:
+        claim_run(Path(out), resolved, inputs)
     for warning in warnings:
         log.warning("%s", warning)
     with open_workshop(jobs, cache) as workshop:
-        result = replace(evaluate(resolved, inputs, workshop), warnings=warnings)
+        result = replace(cross_validate(resolved, inputs, workshop), warnings=warnings)
     if out is not None:
         write_run(result, Path(out))
     return result

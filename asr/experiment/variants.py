@@ -24,7 +24,8 @@ Changes = dict[str, Any]
 
 class AblateOptions(Options):
     baseline: str | None = Field(
-        default=None, description="The variant that the others are compared with. Left out: the config itself."
+        default=None,
+        description="The variant that the others are compared with. Left out: the config itself.",
     )
     variants: dict[str, Changes | None] = Field(
         default={}, description="By name: a partial config, or dotted keys with their values."
@@ -67,7 +68,9 @@ def as_text(value: Any) -> str:
     return json.dumps(value) if value is None or isinstance(value, bool) else str(value)
 
 
-def expand(source: Source | Config, overrides: Overrides, only: Sequence[str]) -> tuple[Config, list[Variant]]:
+def expand(
+    source: Source | Config, overrides: Overrides, only: Sequence[str]
+) -> tuple[Config, list[Variant]]:
     """The config itself and its variants. `only` keeps some by name, and their baselines."""
     base, given = load_config(source, overrides), override_pairs(overrides)
     section = base.ablate or getattr(source, "ablate", None)
@@ -126,7 +129,9 @@ def _load(source: Source | Config, pairs: Sequence[tuple[str, Any]], optional: S
         changes[key] = merge({key: changes.pop(key)}, {key: value})[key] if key in changes else value
     if doubtful := [key for key in changes if key in optional and _stage_path(key)]:
         plain = load_config(source, {key: value for key, value in changes.items() if key not in doubtful})
-        changes = {key: value for key, value in changes.items() if key not in doubtful or _reaches(plain, key)}
+        changes = {
+            key: value for key, value in changes.items() if key not in doubtful or _reaches(plain, key)
+        }
     return load_config(source, changes)
 
 
@@ -198,7 +203,9 @@ def _with_baselines(variants: list[Variant], named: str | None, chief: str) -> l
         raise AsrError(f"ablate: '{twice[0]}' is there twice; remove the repeat")
     if named and named != chief and named not in names:
         raise AsrError(f"ablate.baseline: there is no variant '{named}'; {suggest(named, names)}")
-    chiefs = [v for v in variants if v.name == named] or [v for v in variants if v.family == chief] or variants
+    chiefs = (
+        [v for v in variants if v.name == named] or [v for v in variants if v.family == chief] or variants
+    )
     if len({variant.family for variant in variants}) == 1:
         chiefs = chiefs[:1]
 

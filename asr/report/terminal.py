@@ -56,5 +56,7 @@ def print_columns(rows: Sequence[Sequence[str]], left: Sequence[bool]) -> None:
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         pads = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        cells = [cell + pad if flush else pad + cell for cell, pad, flush in zip(row, pads, left, strict=True)]
+        cells = [
+            cell + pad if flush else pad + cell for cell, pad, flush in zip(row, pads, left, strict=True)
+        ]
         print("  ".join(cells).rstrip())
