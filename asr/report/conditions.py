@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from asr.experiment.results import SetResult
 from asr.report.charts import chart
-from asr.report.tables import table
+from asr.report.tables import Columns, table
 from asr.scoring.counts import Counts, percent
 from asr.system.notes import Plot, Series
 
@@ -68,7 +68,7 @@ def by_condition(sets: Mapping[str, SetResult], rate: str) -> list[Markup]:
         overall = {"(all noises)": pooled_over_noises(grid)} if len(rows) > 1 else {}
         blocks += by_snr(f"{rate} % by noise and SNR", "noise", rows | overall, rate)
     if others := {name: counts for name, counts in conditions.items() if not noise_and_snr(name)}:
-        columns = {
+        columns: Columns = {
             "condition": list(others),
             "errors": [counts.errors for counts in others.values()],
             "of": [counts.words for counts in others.values()],

@@ -1,6 +1,5 @@
 """Single utterances to read, see and hear: the worst recognised, and one in noise."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -42,15 +41,15 @@ def worst_utterances(result: RunResult) -> list[Markup]:
     return [_utterance(name, u, result.sets[name], rate) for name, u in chosen.values()]
 
 
-def noise_example(sets: Mapping[str, SetResult], frontend: Frontend) -> list[Markup]:
+def noise_example(result: RunResult) -> list[Markup]:
     """Log mel spectra of an utterance near 10 dB: clean, noisy and, if the front-end does so, compensated."""
     candidates = [
         (abs(parsed[1] - _TELLING_SNR), abs(u.seconds - 3), u)
-        for result in sets.values()
-        for u in result.utterances
+        for decoded in result.sets.values()
+        for u in decoded.utterances
         if u.source and (parsed := noise_and_snr(u.condition))
     ]
-    plain, compensating = _chains(frontend)
+    plain, compensating = _chains(result.system.frontend)
     if not candidates or plain.info.dct is None:
         return []
     noisy = min(candidates, key=lambda candidate: candidate[:2])[2]

@@ -4,74 +4,80 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from asr.experiment.config import Config
-from asr.experiment.results import RunResult, SetResult
+from asr.experiment.results import AblationResult, RunResult, SetResult
+from asr.report.comparison import changes, finding, full_table, lowest, rows_by_set, variants_by_snr
 from asr.report.conditions import by_condition
-from asr.report.errors import by_speaker, confusions
+from asr.report.errors import UNITS, errors_of_sets
 from asr.report.examples import noise_example, worst_utterances
 from asr.report.notes import draw_notes
 from asr.report.page import Section, page, parts
-from asr.report.record import problems, times, versions
+from asr.report.record import problems, setup, times, versions
 from asr.report.tables import number
-from asr.scoring.significance import interval
+from asr.report.variants import skipped_by_any, variant_details
 from asr.system.notes import Note
 
 
 def render_run(result: RunResult) -> str:
-    config, gmm = result.config, result.system.model.gmm
-    rate, unit = _measure(config)
-    decode = result.system.decode.search()
-    model = (
-        f"{gmm.n_pdfs:,} states, {len(gmm.weights):,} Gaussians, {gmm.dim} dimensions; "
-        f"LM weight {decode.lm_weight:g}, word penalty {decode.word_penalty:g}"
-    )
-    noise = noise_example(result.sets, result.system.frontend)
+    rate = result.metric
     sections = [
-        Section("Result", [_headline(name, decoded, rate, unit) for name, decoded in result.sets.items()]),
-        Section("Conditions", by_condition(result.sets, rate) + noise),
-        Section("Errors", _errors(result)),
+        Section("Result", [_headline(name, decoded, rate) for name, decoded in result.sets.items()]),
+        Section("Conditions", by_condition(result.sets, rate) + noise_example(result)),
+        Section("Errors", errors_of_sets(result.sets, rate)),
         Section("Worst utterances", worst_utterances(result)),
         Section("Stages", [*draw_notes(result.notes), times(result.timings)]),
         Section("Problems", problems(result.warnings, result.skipped)),
-        Section("Setup", [parts().listing("Resolved config", config.as_yaml()), versions()]),
+        Section("Setup", setup(result.config)),
     ]
-    return page("Recognition report", f"{_recipe(config)}. {model}.", sections)
+    return page("Recognition report", _recipe(result), sections)
+
+
+def render_ablation(result: AblationResult) -> str:
+    """Audio is embedded only for the variant with the fewest errors on the first set."""
+    rate, failed = result.metric, [f"{variant.name}: {variant.error}" for variant in result.failed]
+    sets = {_set_title(name, rows[0].result): rows for name, rows in rows_by_set(result).items()}
+    headlines = [finding(title, rows, rate) for title, rows in sets.items()]
+    failures = [parts().remarks("Variants that failed", failed)] if failed else []
+    plots = [changes(title, rows, rate) for title, rows in sets.items()]
+    by_snr = [block for title, rows in sets.items() for block in variants_by_snr(title, rows, rate)]
+    best = next((lowest(rows).variant for rows in sets.values()), "")
+    run = result.variants[best].run if sets else None
+    sections = [
+        Section("Result", [*headlines, *failures, *plots, *draw_notes(result.notes), full_table(result)]),
+        Section("Conditions", by_snr),
+        Section("Variants", variant_details(result)),
+        Section(f"Utterances under {best}", noise_example(run) + worst_utterances(run) if run else []),
+        Section("Problems", problems(result.warnings, skipped_by_any(result))),
+        Section("Setup", setup(result.config)),
+    ]
+    folds = f"; cross-validated in {k} folds of speakers" if (k := result.config.cross_validate) else ""
+    return page("Ablation report", f"Variants: {len(result.variants)}{folds}.", sections)
 
 
 def render_notes(title: str, notes: Sequence[Note]) -> str:
     return page(title, "", [Section("Results", draw_notes(notes)), Section("Setup", [versions()])])
 
 
-def _measure(config: Config) -> tuple[str, str]:
-    """The error rate's name, and what it counts."""
-    return ("PER", "phone") if config.lm.phones else ("WER", "word")
+def _recipe(result: RunResult) -> str:
+    config, gmm, decode = result.config, result.system.model.gmm, result.system.decode.search()
+    stages = " → ".join(stage.name for stage in (*config.frontend, *config.train, *config.adapters))
+    return (
+        f"{stages}. {gmm.n_pdfs:,} states, {len(gmm.weights):,} Gaussians, {gmm.dim} dimensions; "
+        f"LM weight {decode.lm_weight:g}, word penalty {decode.word_penalty:g}."
+    )
 
 
-def _recipe(config: Config) -> str:
-    return " → ".join(stage.name for stage in (*config.frontend, *config.train, *config.adapters))
+def _set_title(name: str, result: SetResult) -> str:
+    return f"{name} (used for tuning)" if result.tuned_on else name
 
 
-def _headline(name: str, result: SetResult, rate: str, unit: str) -> Markup:
-    score, bounds = result.score, interval(result.score)
+def _headline(name: str, result: SetResult, rate: str) -> Markup:
+    score, bounds = result.score, result.interval
     lines = [
         f"95% interval {number(bounds.low)} to {number(bounds.high)}, over {bounds.unit}s",
-        f"{score.errors:,} errors in {score.words:,} {unit}s: {score.substitutions:,} substituted, "
+        f"{score.errors:,} errors in {score.words:,} {UNITS[rate]}s: {score.substitutions:,} substituted, "
         f"{score.deletions:,} deleted, {score.insertions:,} inserted",
         f"{score.sentence_errors:,} of {score.sentences:,} utterances have an error",
     ]
-    if result.earlier:
-        lines.append(
-            "Earlier passes: " + ", ".join(f"{k} {number(s.wer)}%" for k, s in result.earlier.items())
-        )
-    title = f"{name} (used for tuning)" if result.tuned_on else name
-    return parts().headline(title, f"{number(score.wer)}%", rate, lines)
-
-
-def _errors(result: RunResult) -> list[Markup]:
-    """With several sets each is folded away, but for the first that was not tuned on."""
-    rate, unit = _measure(result.config)
-    groups = {name: by_speaker(s, rate) + confusions(s.score, unit) for name, s in result.sets.items()}
-    if len(groups) == 1:
-        return next(iter(groups.values()))
-    first = next((name for name, s in result.sets.items() if not s.tuned_on), None)
-    return [parts().group(name, blocks, name == first) for name, blocks in groups.items()]
+    if passes := [f"{label} {number(earlier.wer)}%" for label, earlier in result.earlier.items()]:
+        lines.append(f"Earlier passes: {', '.join(passes)}")
+    return parts().headline(_set_title(name, result), f"{number(score.wer)}%", rate, lines)

@@ -11,6 +11,7 @@ import soundfile
 from markupsafe import Markup
 
 from asr.corpus.utterance import Skipped
+from asr.experiment.config import Config
 from asr.experiment.fitting import Timings
 from asr.report.page import parts
 from asr.report.tables import table
@@ -36,6 +37,10 @@ def times(timings: Timings) -> Markup:
     total = sum(seconds for _, seconds in timings)
     caption = f"{total:.1f} s in all. A cached stage shows the time that it took when it was computed."
     return table("Time per stage", columns, caption, bar="seconds")
+
+
+def setup(config: Config) -> list[Markup]:
+    return [parts().listing("Resolved config", config.as_yaml()), versions()]
 
 
 def versions() -> Markup:

@@ -33,10 +33,20 @@ def number(value: float, spec: str = ".2f") -> str:
 
 
 def table(
-    title: str, columns: Columns, caption: str = "", *, bar: str = "", decimals: int | None = 2
+    title: str,
+    columns: Columns,
+    caption: str = "",
+    *,
+    bar: str = "",
+    decimals: int | None = 2,
+    figures: Sequence[str] = (),
 ) -> Markup:
-    """The column named `bar` is drawn as well. With `decimals` None, each column's size decides."""
+    """The column named `bar` is drawn as well, and those in `figures` are numbers already written out.
+
+    With `decimals` None, the size of each column's numbers decides.
+    """
     shown = [_column(name, list(cells[:MOST_ROWS]), name == bar, decimals) for name, cells in columns.items()]
+    shown = [column._replace(kind="number") if column.name in figures else column for column in shown]
     count = max(map(len, columns.values()), default=0)
     if count > MOST_ROWS:
         caption += f" The first {MOST_ROWS} of {count:,} rows."

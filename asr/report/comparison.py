@@ -1,0 +1,111 @@
+"""An ablation's variants side by side."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from markupsafe import Markup
+
+from asr.experiment.results import AblationResult, Row
+from asr.report.axes import Axis, linear_axis
+from asr.report.conditions import by_snr, condition_counts, noise_grid, pooled_over_noises
+from asr.report.exports import LABEL_COLUMNS, ablation_cells
+from asr.report.page import parts
+from asr.report.tables import number, table
+
+_ALPHA = 0.05
+
+
+class Line(NamedTuple):
+    """A variant in the plot of changes."""
+
+    variant: str
+    rate: str
+    change: str
+    p: str = ""
+    verdict: str = ""
+    places: Sequence[float] = ()
+    """Of the lower bound, the change and the upper bound."""
+    hint: str = ""
+
+
+def rows_by_set(result: AblationResult) -> dict[str, list[Row]]:
+    """Sets that were tuned on come last."""
+    sets: dict[str, list[Row]] = {}
+    for row in sorted(result.rows, key=lambda row: row.result.tuned_on):
+        sets.setdefault(row.set, []).append(row)
+    return sets
+
+
+def lowest(rows: Sequence[Row]) -> Row:
+    return min(rows, key=lambda row: (row.result.score.wer, row.variant != row.baseline))
+
+
+def verdict(row: Row) -> str:
+    """`better` or `worse` than the baseline; empty if the difference could be chance."""
+    if row.change is None or row.p_holm is None or row.p_holm > _ALPHA:
+        return ""
+    return "better" if row.change.difference < 0 else "worse"
+
+
+def finding(title: str, rows: Sequence[Row], rate: str) -> Markup:
+    """The lowest error rate, and whether to believe that it is lower."""
+    best, verdicts = lowest(rows), [verdict(row) for row in rows if row.change]
+    claim = f"{best.variant} is lowest"
+    if best.change:
+        belief = "significant" if verdict(best) else "which could be chance"
+        claim += f": {number(-best.change.difference)} points below {best.baseline}, {belief} ({_p(best)})"
+    elif best.variant == best.baseline:
+        claim += ", and is the baseline"
+    tally = (
+        f"Against the baseline: {verdicts.count('better')} better, {verdicts.count('worse')} worse, "
+        f"{verdicts.count('')} within chance."
+    )
+    lines = [f"{claim}.", tally] if verdicts else [f"{claim}."]
+    return parts().headline(title, f"{number(best.result.score.wer)}%", rate, lines)
+
+
+def changes(title: str, rows: Sequence[Row], rate: str) -> Markup:
+    """Each variant's change against its baseline, with its interval."""
+    ends = [(c.low, c.difference, c.high) for row in rows if (c := row.change)]
+    axis = linear_axis(np.append(ends, 0.0))
+    caption = (
+        f"Change in {rate}, in points, with its paired 95% interval; left is better. Colour marks"
+        f" p ≤ {_ALPHA} after Holm's correction, which the intervals do not include."
+    )
+    if not np.isfinite(ends).all():
+        caption += " A dashed interval is unbounded: the set is too small."
+    lines = [_line(row, axis) for row in rows]
+    return parts().changes(
+        f"Change against the baseline: {title}", caption, rate, lines, axis.marks, axis.place(0)
+    )
+
+
+def full_table(result: AblationResult) -> Markup:
+    headings, *rows = ablation_cells(result)
+    columns = {heading: [row[i] for row in rows] for i, heading in enumerate(headings)}
+    caption = "Times include the steps that variants share."
+    return table("All variants", columns, caption, figures=headings[LABEL_COLUMNS:])
+
+
+def variants_by_snr(title: str, rows: Sequence[Row], rate: str) -> list[Markup]:
+    grids = {row.variant: noise_grid(condition_counts({row.set: row.result})) for row in rows}
+    rates = {variant: pooled_over_noises(grid) for variant, grid in grids.items() if grid}
+    return by_snr(f"{rate} % by variant and SNR: {title}", "variant", rates, rate) if rates else []
+
+
+def _line(row: Row, axis: Axis) -> Line:
+    rate, change = number(row.result.score.wer), row.change
+    if change is None:
+        return Line(row.variant, rate, "baseline" if row.variant == row.baseline else "n/a")
+    values = np.array([change.low, change.difference, change.high])
+    low, middle, high = (number(value, "+.2f") for value in values)
+    kind = verdict(row) + ("" if np.isfinite(values).all() else " unbounded")
+    hint = f"{low} to {high} against {row.baseline}, over {change.units} {change.unit}s"
+    return Line(row.variant, rate, middle, _p(row), kind, axis.place(values).tolist(), hint)
+
+
+def _p(row: Row) -> str:
+    if row.p_holm is None:
+        return ""
+    return "p < 0.001" if row.p_holm < 0.001 else f"p = {row.p_holm:.3f}"
