@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
+from asr.language.word_graph import WordGraph
 from asr.search.beam import Beam, search_scores
 from asr.search.compile import decoding_graph
 from asr.search.lattice.build import word_lattices
+from asr.search.lattice.rescore import rescored
 from asr.search.lattice.words import best_words
 
 FRAMES = 8
@@ -104,3 +106,18 @@ def test_mbr_words_follow_one_another(batch):
 def test_a_search_without_a_trellis_is_refused(batch):
     with pytest.raises(ValueError, match="lattice_width"):
         word_lattices(*batch(Beam()))
+
+
+@pytest.mark.parametrize("words", [("a", "ab", "abb", "abc", "ca"), ("AB", "CA", "other")])
+def test_rescoring_replaces_the_language_model_exactly(case, toy, words):
+    lm = toy.random_lm(np.random.default_rng(9), 3, words)
+    expected = {s: score + lm.score(s) for s, score in case.sounds.items() if lm.score(s) > -np.inf}
+    lattice = rescored(case.lattice, lm)
+    assert {h.words: h.score for h in lattice.nbest(10_000)} == pytest.approx(expected, abs=3e-3)
+    assert lattice.total() == pytest.approx(logsumexp(list(expected.values())), abs=1e-3)
+
+
+def test_rescoring_with_a_grammar_keeps_only_its_strings(case):
+    lattice = rescored(case.lattice, WordGraph.of_transcripts([("ca", "a")]))
+    assert [h.words for h in lattice.nbest(5)] == [("ca", "a")]
+    assert rescored(case.lattice, WordGraph.of_transcripts([("a",) * 9])).best().score == -np.inf

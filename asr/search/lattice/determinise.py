@@ -15,7 +15,7 @@ from asr.jit import inner_kernel, kernel
 TOLERANCE = 1e-3
 """Sets whose members' losses differ by less than this are one node."""
 Member = tuple[int, float, float, float, float]
-"""A trellis node; its loss; and its acoustic, language and lexical scores. All relative to the best member."""
+"""A trellis node; its loss; and its acoustic, language and lexical scores, less the best member's."""
 Links = tuple[Array, Array, Array, Array]
 """Offsets by source node, targets, whether each ends a word, and (L, 3) scores."""
 

@@ -1,0 +1,78 @@
+"""Replacing a lattice's language model."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from asr.arrays import Array
+from asr.jit import kernel
+from asr.language.word_graph import WordGraph
+from asr.search.lattice.lattice import Lattice, renumbered
+from asr.text import fold
+
+
+def rescored(lattice: Lattice, lm: WordGraph) -> Lattice:
+    """The same strings under another model or grammar, without those that it does not accept.
+
+    A word backs off only from histories that have no arc for it. Each edge gets its own word's weight.
+    """
+    edges = lattice.edges
+    if not len(edges):
+        return lattice
+    labels = np.array([*(lm.index.get(fold(word), len(lm.words)) for word in lattice.words), -1])
+    offsets = edges["source"].searchsorted(np.arange(lattice.n_nodes + 1))
+    model = lm.offsets, lm.word, lm.target, lm.logp, lm.backoff, lm.backoff_logp, lm.final
+    *columns, keys = _compose(
+        offsets, edges["target"].copy(), labels[edges["word"]], model, int(lm.starts[0])
+    )
+    if keys.max() < lattice.n_nodes - 1:
+        return replace(lattice, edges=edges[:0])
+    edges = edges[columns[0]]
+    edges["source"], edges["target"], edges["language"] = columns[1:]
+    return replace(lattice, edges=renumbered(edges, keys)).pruned(np.inf)
+
+
+@kernel
+def _compose(
+    offsets: Array, target: Array, word: Array, model: tuple[Array, ...], start: int
+) -> tuple[Array, Array, Array, Array, Array]:
+    """A new node is an old one and a state of the model.
+
+    Returns each new edge's old edge, source, target and weight, and each new node's old node.
+    """
+    arcs, arc_word, arc_target, arc_logp, backoff, backoff_logp, final = model
+    nodes, states, earlier = [0], [start], [-1]
+    newest = np.full(len(offsets) - 1, -1)  # with `earlier`, lists the new nodes of each old one
+    copied, sources, targets, weights = [0][:0], [0][:0], [0][:0], [0.0][:0]
+    source = 0
+    while source < len(nodes):
+        for edge in range(offsets[nodes[source]], offsets[nodes[source] + 1]):
+            state, paid, low, high = states[source], 0.0, 0, int(word[edge] < 0)
+            while state >= 0 and low == high:
+                low, high = arcs[state], arcs[state + 1]
+                while low < high:
+                    middle = (low + high) // 2
+                    low, high = (middle + 1, high) if arc_word[middle] < word[edge] else (low, middle)
+                while high < arcs[state + 1] and arc_word[high] == word[edge]:
+                    high += 1
+                if low == high:
+                    state, paid = np.int64(backoff[state]), paid + backoff_logp[state]
+            for arc in range(low, high):
+                after = np.int64(arc_target[arc]) if word[edge] >= 0 else -1
+                weight = paid + (arc_logp[arc] if word[edge] >= 0 else final[state])
+                if weight == -np.inf:
+                    continue
+                to = newest[target[edge]]
+                while to >= 0 and states[to] != after:
+                    to = earlier[to]
+                if to < 0:
+                    earlier.append(newest[target[edge]])
+                    to = newest[target[edge]] = len(nodes)
+                    nodes.append(np.int64(target[edge]))
+                    states.append(after)
+                copied.append(edge)
+                sources.append(source)
+                targets.append(to)
+                weights.append(weight)
+        source += 1
+    return np.array(copied), np.array(sources), np.array(targets), np.array(weights), np.array(nodes)
