@@ -59,7 +59,7 @@ def test_a_batch_of_empty_transcripts_is_all_pause(toy):
 
 def test_alignment_spans_follow_planted_phones(toy):
     tying = Tying.untied(toy.random_tying(np.random.default_rng(0)).phones, [2] * 5)
-    phones = [0, 2, 3, 0, 0, 2, 2] + [4, 2, 0]
+    phones = [0, 2, 3, 0, 0, 2, 2, 4, 2, 0]
     scores = np.where(
         np.repeat([2 * p + k for p in phones for k in (0, 1)], 2)[:, None] == np.arange(10), 0, -50
     )

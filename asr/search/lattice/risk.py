@@ -131,8 +131,8 @@ def _vote(
         extra = 1 + _NUDGE if label >= 0 else 0.0
         row[0] = before[0] + extra
         for q in range(size):
-            filled, passed = before[q] + (label != slots[q]), before[q + 1] + extra
-            skipped = row[q] + (slots[q] >= 0)
+            filled = before[q] + (label != slots[q]) if label >= 0 else np.inf
+            passed, skipped = before[q + 1] + extra, row[q] + (slots[q] >= 0)
             row[q + 1] = min(filled, passed, skipped)
             moves[q] = 0 if filled == row[q + 1] else 1 if passed == row[q + 1] else 2
         if step < len(source):
@@ -142,7 +142,7 @@ def _vote(
         mass = 0.0
         for q in range(size - 1, -1, -1):
             mass += share[edge] * flow[target[edge], q + 1]
-            if moves[q] == 0 and label >= 0:
+            if moves[q] == 0:
                 votes[q, label] += mass
                 if mass > largest[q, label]:
                     largest[q, label], witnesses[q, label] = mass, edge

@@ -10,7 +10,7 @@ NULL = "!NULL"
 def slf_text(lattice: Lattice, utterance: str, hop_seconds: float) -> str:
     """Words are on links, and each link includes any pause before its word. Scores are natural logs.
 
-    HTK scores a link a + lmscale * l + prscale * r + wdpenalty, which is `lm_weight` times the search's score.
+    HTK scores a link a + lmscale * l + prscale * r + wdpenalty, or `lm_weight` times the search's score.
     """
     edges, weight = lattice.edges, lattice.lm_weight
     header = f"lmscale={weight:g} prscale={weight:g} wdpenalty={0.0 - lattice.word_penalty * weight:g}"
