@@ -1,5 +1,6 @@
 """Posteriors, and the additive statistics that every estimator solves from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Self
 
@@ -56,6 +57,15 @@ class Posteriors:
         """Weight 1 on each frame's class. Frames labelled -1 are left out."""
         frame = np.flatnonzero(labels >= 0)
         return cls(frame, labels[frame], np.ones(len(frame), np.float32), size)
+
+    @classmethod
+    def join(cls, parts: Sequence["Posteriors"], starts: Sequence[int]) -> "Posteriors":
+        """Of several stretches of frames, which begin at `starts`."""
+        shifted = [
+            (part.frame + start, part.index, part.weight) for part, start in zip(parts, starts, strict=True)
+        ]
+        frame, index, weight = map(np.concatenate, zip(*shifted, strict=True))
+        return cls(frame, index, weight, parts[0].size)
 
     def scaled(self, factors: Array) -> "Posteriors":
         """Each entry times its factor, without those that become zero."""

@@ -38,6 +38,10 @@ class SetConfig(Options):
     augment: Annotated[tuple[AugmentStage, ...], *_stage_list("augment")] = Field(
         default=(), description="Copies join a training set, and replace a dev or test set."
     )
+    copies: Literal["all", "frontend"] = Field(
+        default="all",
+        description="What a training set's copies train: everything, or front-end stages alone.",
+    )
     stereo_with: Path | None = Field(
         default=None, description="A recorded noisy twin of the training set, with the same ids."
     )

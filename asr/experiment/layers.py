@@ -18,7 +18,7 @@ _PACKAGE = Path(asr.__file__).parent
 BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
 """Holds configs/ and data/: inside the installed package, or else in the checkout."""
 STAGE_LISTS = {"frontend", "train", "adapt", "augment"}
-_SET_KEYS = {"path", "part", "audio_root", "channel", "augment", "stereo_with"}
+_SET_KEYS = {"path", "part", "audio_root", "channel", "augment", "copies", "stereo_with"}
 _PLAIN_FRONTEND = ["mfcc", "cmn", "deltas"]
 
 
@@ -76,7 +76,7 @@ def _merged(base: Any, layer: Any) -> Any:
 def _without_paths(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
-    return {k: _without_paths(v) for k, v in value.items() if k not in _SET_KEYS - {"augment"} and k != "dev"}
+    return {k: _without_paths(v) for k, v in value.items() if k not in _SET_KEYS - {"augment", "copies"} and k != "dev"}
 
 
 def _as_mapping(value: Any, key: str) -> Any:

@@ -55,6 +55,9 @@ class Alignment:
         at = ranges(self.bounds[utterances], sizes)
         return Alignment(self.pdf[at], self.leaves[at], self.word[at], offsets_of(sizes), self.vocabulary)
 
+    def part(self, utterances: slice) -> "Alignment":
+        return self.select(np.arange(utterances.start, utterances.stop))
+
     def only(self, keep: Array) -> "Alignment":
         """With no path for the utterances where `keep`, (U,), is false."""
         mask = np.repeat(keep, np.diff(self.bounds))

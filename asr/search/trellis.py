@@ -64,6 +64,30 @@ class Trellis:
         _forward_backward(*self._checked(scores), *scratch, nodes, links, totals)
         return nodes, links, totals
 
+    def subgraph(self) -> Graph:
+        """For each utterance, the part of the graph that its paths touch, with a start of its own.
+
+        Searching it again under another model costs little, and lets words move in time.
+        """
+        graph, room = self.graph, len(self.state) + len(self.bounds)
+        kept, starts = np.empty(room, np.int32), np.empty(len(self.bounds) - 1, np.int32)
+        arc_room = len(self.source) + 1
+        while True:
+            arcs = np.zeros(room + 1, np.int64), np.empty(arc_room, np.int32), np.empty(arc_room, np.float32)
+            first = np.broadcast_to(graph.starts, len(starts)).copy()
+            number = np.zeros(len(graph.pdf), np.int32)
+            size = _restrict(
+                *graph.arrays[3:], first, self.state, self.node_bounds, number, kept, starts, *arcs
+            )
+            if size >= 0:
+                break
+            arc_room *= 4
+        kept, offsets = kept[:size], arcs[0][: size + 1].copy()
+        target, logp = (column[: offsets[-1]].copy() for column in arcs[1:])
+        return Graph(
+            graph.pdf[kept], graph.word[kept], graph.final[kept], offsets, target, logp, starts, graph.words
+        )
+
     def departures(self, links: Array, n_pdfs: int) -> Array:
         """(P,) the expected number of times that each pdf's state is left, from the links' posteriors."""
         out = np.zeros(max(n_pdfs, self.graph.n_pdfs))
@@ -147,3 +171,39 @@ def _departures(source: Array, target: Array, links: Array, state: Array, pdf: A
         here = state[source[link]]
         if here != state[target[link]] and pdf[here] >= 0:
             out[pdf[here]] += links[link]
+
+
+@bare_kernel
+def _restrict(
+    offsets: Array,
+    target: Array,
+    logp: Array,
+    first: Array,
+    state: Array,
+    node_bounds: Array,
+    number: Array,
+    kept: Array,
+    starts: Array,
+    out_offsets: Array,
+    out_target: Array,
+    out_logp: Array,
+) -> int:
+    """`number` holds one more than each state's latest new index. Returns the size, or -1 if out of room."""
+    size = n_arcs = 0
+    for u in range(len(starts)):
+        begin = starts[u] = size
+        kept[size], number[first[u]] = first[u], size + 1
+        size += 1
+        for node in range(node_bounds[u + 1] - 1, node_bounds[u], -1):
+            if number[state[node]] <= begin:
+                kept[size], number[state[node]] = state[node], size + 1
+                size += 1
+        for new in range(begin, size):
+            for arc in range(offsets[kept[new]], offsets[kept[new] + 1]):
+                if number[target[arc]] > begin:
+                    if n_arcs == len(out_target):
+                        return -1
+                    out_target[n_arcs], out_logp[n_arcs] = number[target[arc]] - 1, logp[arc]
+                    n_arcs += 1
+            out_offsets[new + 1] = n_arcs
+    return size

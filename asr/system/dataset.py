@@ -109,6 +109,14 @@ class Dataset:
     def where(self, keep: Callable[[Speaker], bool]) -> "Dataset":
         return Dataset.of_speakers([speaker for speaker in self.speakers if keep(speaker)], self.workshop)
 
+    def originals(self) -> "Dataset":
+        """Without augmented copies and recorded twins."""
+        if not any(u.source for u in self.utterances):
+            return self
+        return self.remember(
+            "originals", lambda: self.where(lambda speaker: not speaker.utterances[0].source)
+        )
+
     def clean(self) -> "Dataset":
         """The same shards with each copy replaced by its clean twin, where they are frame-aligned."""
 
