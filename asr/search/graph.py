@@ -56,6 +56,7 @@ class Graph:
             and (self.pdf >= 0)[self.target].all()
         ):
             raise ValueError("the graph is malformed")
+        self.rows  # noqa: B018  (made once here, so that stored copies of the graph have it)
 
     @classmethod
     def of_arcs(
@@ -77,6 +78,20 @@ class Graph:
     def n_pdfs(self) -> int:
         return int(self.pdf.max(initial=-1)) + 1
 
+    @cached_property
+    def rows(self) -> Array:
+        """(N, 4) all that the search needs of most states, in one place: twice the pdf plus 1 at a word's end,
+        the first arc's target, and the bits of the first two arcs' weights (-inf for an arc that is not there).
+        """
+        rows, first, sizes = np.zeros((len(self.pdf), 4), np.int32), self.offsets[:-1], np.diff(self.offsets)
+        rows[:, 0] = 2 * np.maximum(self.pdf, 0) + (self.word >= 0)
+        rows.view(np.float32)[:, 2:] = -np.inf
+        if len(self.target):
+            rows[:, 1] = self.target.take(first, mode="clip")
+            for k in (0, 1):
+                np.copyto(rows.view(np.float32)[:, 2 + k], self.logp.take(first + k, mode="clip"), where=sizes > k)
+        return rows
+
     @property
     def arrays(self) -> tuple[Array, ...]:
-        return self.pdf, self.word, self.final, self.offsets, self.target, self.logp
+        return self.pdf, self.word, self.final, self.offsets, self.target, self.logp, self.rows, self.rows.view(np.float32)

@@ -12,6 +12,9 @@ from asr.language.word_graph import WordGraph
 PAUSE = 0.5
 """The chance of a pause at either end of an utterance, and after a word for which none was learnt."""
 LONGER_PAUSE = 0.5
+DEFERRED_PER_PHONE, MOST_DEFERRED = 1.0, 2.5
+"""Part of a word's cost falls due over its last phones. Paths that have just paid for a new word are then
+not pruned in favour of paths that are about to. No path's total changes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +96,9 @@ def spell_out(graph: WordGraph, lexicon: Lexicon, phones: tuple[str, ...], absor
     at, target, logp = (np.repeat(a, choices) for a in (owners(graph.offsets), graph.target, graph.logp))
     logp = logp + np.log([word.probability for word in words])[entry]
 
+    def owed(word: Array, step: Array) -> Array:
+        return np.minimum(DEFERRED_PER_PHONE * (lengths[word] - step - 1), MOST_DEFERRED)
+
     build = _Builder()
     hubs = build.add_nodes(
         np.full(len(graph.final), -1), skip=graph.backoff, skip_logp=graph.backoff_logp, final=graph.final
@@ -112,7 +118,7 @@ def spell_out(graph: WordGraph, lexicon: Lexicon, phones: tuple[str, ...], absor
         live, keys = live[sizes[group] > 1], keys[sizes[group] > 1]
         _, first, group = np.unique(keys, return_index=True, return_inverse=True)
         best = np.full(len(first), -np.inf)
-        np.maximum.at(best, group, logp[live])
+        np.maximum.at(best, group, logp[live] + owed(entry[live], depth[live]))
         leaders = live[first]
         branches = build.add_nodes(keys[first] % len(phones), position=BEGINS * (depth[leaders] == 0))
         build.add_arcs(at[leaders], branches, best - paid[leaders])
@@ -135,7 +141,7 @@ def spell_out(graph: WordGraph, lexicon: Lexicon, phones: tuple[str, ...], absor
         skip=np.where(last, state, -1),
         skip_logp=np.log1p(-pause[word]),
     )
-    build.add_arcs(at, chains[offsets_of(sizes)[tail] + depth - earliest[tail]], logp - paid)
-    build.add_arcs(chains[~last], chains[~last] + 1, 0.0)
+    build.add_arcs(at, chains[offsets_of(sizes)[tail] + depth - earliest[tail]], logp + owed(entry, depth) - paid)
+    build.add_arcs(chains[~last], chains[~last] + 1, (owed(word, step + 1) - owed(word, step))[~last])
     build.add_arcs(chains[last], rests[state[last]], np.log(pause[word[last]]))
     return build.finish(starts.astype(np.int32), words)

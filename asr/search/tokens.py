@@ -14,6 +14,7 @@ from asr.arrays import Array
 from asr.jit import bare_kernel, inner_kernel
 
 BINS = 128
+LOWEST = -1e300
 _u = np.uint32  # numba skips its check for negative indices when they are unsigned
 
 
@@ -71,12 +72,25 @@ def _prune(
             if count > max_active:
                 beam *= (i + 1) / BINS
                 break
-    kept = first
+    kept, cutoff = first, max(best - beam, LOWEST)
     for token in range(first, stop):
         old, new = _u(token), _u(kept)
         state[new], score[new], back[new], acoustic[new] = state[old], score[old], back[old], acoustic[old]
-        kept += score[old] >= best - beam
-    return kept, best - beam
+        kept += score[old] >= cutoff
+    return kept, cutoff
+
+
+@inner_kernel
+def _relax(tokens: Tokens, to: int, total: float, source: int, stop: int) -> int:
+    """Offer a path to a state, by arithmetic and not by branches. Returns the layer's new end."""
+    state, score, back, _, _, slot, _ = tokens
+    rival = np.int64(slot[to])
+    is_new = rival == 0
+    score[_u(stop)] = -np.inf
+    token = _u(rival + is_new * stop)
+    back[token] += (total > score[token]) * (source - back[token])
+    state[token], score[token], slot[to] = to, max(total, score[token]), token
+    return stop + is_new
 
 
 @bare_kernel
@@ -93,49 +107,58 @@ def advance(
 
     The last layer is not pruned, so that a final state is found if there is one.
     """
-    pdf, word, _, offsets, target, logp = graph
+    pdf, _, _, offsets, target, logp, rows, row_weights = graph
     packed, gaussians, log_stay, log_leave, block, shares, scores, scored = emitter
     state, score, back, acoustic, layers, slot, _ = tokens
     scale, penalty = weights
     for p in range(len(scored)):
         scored[p] = -1
-    cutoff = -np.inf
+    cutoff = LOWEST
     for t in range(len(frames)):
-        first = stop = layers[t + 1]
-        floor = cutoff if t < len(frames) - 1 else -np.inf
-        for token in range(layers[t], first):
-            source, here = _u(state[_u(token)]), score[_u(token)]
-            arc, last = offsets[source], offsets[source + _u(1)]
-            if stop + last - arc >= len(state):
-                return -1
-            to, leaving, total = source, here, -np.inf
-            if pdf[source] >= 0:
-                total = here + scale * log_stay[_u(pdf[source])]
-                leaving += scale * log_leave[_u(pdf[source])] - penalty * (word[source] >= 0)
-            while True:  # the self-loop, then the arcs
-                if total > -np.inf:
-                    rival = _u(slot[to])
-                    if rival == 0:
-                        slot[to], state[_u(stop)], score[_u(stop)], back[_u(stop)] = stop, to, total, token
-                        stop += 1
-                    else:
-                        back[rival] = token if total > score[rival] else back[rival]
-                        score[rival] = max(total, score[rival])
-                if arc == last:
-                    break
-                to, total = _u(target[np.uint64(arc)]), leaving + logp[np.uint64(arc)]
+        floor = cutoff if t < len(frames) - 1 else LOWEST
+        old, first = layers[t], layers[t + 1]
+        stop = 2 * first - old
+        count = first - old
+        spare = len(state) - 2 * count  # the end of the buffers is scratch space
+        if stop + count >= spare:
+            return -1
+        # Short passes that hardly branch, and whose stores do not wait on slow loads.
+        for i in range(count):  # self-loops, and what leaving is worth
+            source, here, new, aside = _u(state[_u(old + i)]), score[_u(old + i)], _u(first + i), _u(spare + i)
+            p, begins = _u(rows[source, 0] >> 1), t == 0 and pdf[source] < 0
+            state[new], back[new] = source, old + i
+            score[new] = -np.inf if begins else here + scale * log_stay[p]
+            leaving = here if begins else here + scale * log_leave[p] - penalty * (rows[source, 0] & 1)
+            state[aside], score[aside] = rows[source, 1], leaving + row_weights[source, 2]
+            back[aside], score[_u(aside + count)] = leaving + row_weights[source, 3] >= floor, leaving
+        for new in range(first, stop):
+            slot[_u(state[_u(new)])] = new
+        alive = branching = spare
+        for i in range(count):  # keep the first arcs that are in the beam, and the states with more to offer
+            aside = _u(spare + i)
+            to, total, more = state[aside], score[aside], back[aside]
+            state[_u(alive)], score[_u(alive)], back[_u(alive)] = to, total, old + i
+            back[_u(branching + count)] = i
+            alive, branching = alive + (total >= floor), branching + more
+        for entry in range(spare, alive):
+            stop = _relax(tokens, _u(state[_u(entry)]), score[_u(entry)], np.int64(back[_u(entry)]), stop)
+        for entry in range(spare + count, branching + count):
+            i = back[_u(entry)]
+            source, leaving = _u(state[_u(old + i)]), score[_u(spare + count + i)]
+            for arc in range(offsets[source] + 1, offsets[source + _u(1)]):
+                total = leaving + logp[np.uint64(arc)]
                 if total < floor:
                     break
-                arc += 1
-        if stop == first:
-            return t
+                if stop + 1 >= spare:
+                    return -1
+                stop = _relax(tokens, _u(target[np.uint64(arc)]), total, old + i, stop)
         number, lane = t // LANES, _u(t % LANES)
         if lane == 0 and len(packed):
             load_block(frames, t, len(frames), block)
         best = -np.inf
         for token in range(first, stop):
             source = _u(state[_u(token)])
-            slot[source], p = 0, _u(pdf[source])
+            slot[source], p = 0, _u(rows[source, 0] >> 1)
             if not len(packed):
                 scores[p, lane] = frames[t, p]
             elif scored[p] != number:
@@ -144,9 +167,9 @@ def advance(
             acoustic[_u(token)] = scores[p, lane]
             score[_u(token)] += scale * scores[p, lane]
             best = max(best, score[_u(token)])
-        if t < len(frames) - 1:
-            stop, cutoff = _prune(tokens, first, stop, best, beam, max_active)
-        layers[t + 2] = stop
+        if not best > -np.inf:
+            return t
+        layers[t + 2], cutoff = _prune(tokens, first, stop, best, beam if t < len(frames) - 1 else np.inf, max_active)
     return len(frames)
 
 
@@ -177,7 +200,7 @@ def _keep_links(
 
     Once a token is passed, its score becomes that of the best way on, and `back` its number in the trellis.
     """
-    pdf, word, _, offsets, target, logp = graph
+    pdf, word, _, offsets, target, logp, _, row_weights = graph
     state, score, back, acoustic, layers, slot, _ = tokens
     scale, penalty = weights
     n_links, n_nodes = sizes
@@ -186,13 +209,13 @@ def _keep_links(
         return -1, -1
     links.state[end], links.frame[end] = -1, -1
     n_nodes += 1
-    ceiling = 0.0
+    ceiling, bonus = 0.0, max(-penalty, 0.0)
     for t in range(n_frames, -1, -1):
         highest = -np.inf
         for token in range(layers[t], layers[t + 1]):
             source, here = _u(state[_u(token)]), score[_u(token)]
             back[_u(token)] = -1
-            if t < n_frames and here + ceiling < threshold:
+            if t < n_frames and here + max(row_weights[source, 2], 0.0) + ceiling + bonus < threshold:
                 continue
             arc, last = offsets[source], offsets[source + _u(1)]
             if n_links + last - arc >= len(links.source) or n_nodes >= len(links.state):
@@ -230,7 +253,7 @@ def _keep_links(
                 score[token], back[token] = onward, n_nodes
                 n_nodes += 1
                 highest = max(highest, onward + scale * acoustic[token] if t else 0.0)
-        ceiling = highest + max(-penalty, 0.0)
+        ceiling = highest
         for token in range(layers[t + 1], layers[t + 2] if t < n_frames else 0):
             if back[_u(token)] >= 0:
                 slot[state[token]] = 0

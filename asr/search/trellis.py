@@ -77,7 +77,7 @@ class Trellis:
             first = np.broadcast_to(graph.starts, len(starts)).copy()
             number = np.zeros(len(graph.pdf), np.int32)
             size = _restrict(
-                *graph.arrays[3:], first, self.state, self.node_bounds, number, kept, starts, *arcs
+                *graph.arrays[3:6], first, self.state, self.node_bounds, number, kept, starts, *arcs
             )
             if size >= 0:
                 break
