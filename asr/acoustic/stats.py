@@ -11,7 +11,7 @@ from asr.acoustic.lanes import LANES
 from asr.arrays import Array
 from asr.jit import bare_kernel
 
-SMALLEST_SHARE = 1e-4
+SMALLEST_SHARE = 1e-3
 """A Gaussian with less than this share of the best one's likelihood gets no posterior."""
 
 

@@ -130,10 +130,13 @@ class Config(Options):
 
     @property
     def adapters(self) -> tuple[AdaptStage, ...]:
-        """`adapt`, led by any adapter that training requires and that it lacks."""
-        names = [stage.name for stage in self.adapt]
-        required = [name for stage in self.train if (name := stage.required_adapter()) and name not in names]
-        return (*build_stages("adapt", list(dict.fromkeys(required))), *self.adapt)
+        """`adapt`, with any adapter that training requires and that it lacks, in the order of training."""
+        adapters, place = list(self.adapt), 0
+        for name in dict.fromkeys(filter(None, (stage.required_adapter() for stage in self.train))):
+            if name not in (stage.name for stage in adapters):
+                adapters[place:place] = build_stages("adapt", [name])
+            place = max(place, [stage.name for stage in adapters].index(name) + 1)
+        return tuple(adapters)
 
     def as_yaml(self) -> str:
         """With every default spelt out. It is itself a config."""

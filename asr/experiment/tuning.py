@@ -11,7 +11,7 @@ from asr.corpus.utterance import Utterance
 from asr.scoring.wer import edit_distance
 from asr.search.alignment import Alignment
 from asr.system.aligning import align, features_of
-from asr.system.dataset import Dataset, Shard
+from asr.system.dataset import Dataset, Shard, spread
 from asr.system.frames import Batch
 from asr.system.recogniser import Recogniser
 from asr.system.speech import Speaker, Speech, group_speakers
@@ -23,14 +23,6 @@ WORD_PENALTIES = np.array([-1.0, -0.5, 0.0, 0.5, 1.0, 2.0])
 DEV_SECONDS, HELD_OUT_SECONDS, HELD_OUT_SHARE = 1200.0, 600.0, 0.12
 
 Reference = Callable[[Utterance], Sequence[str]]
-
-
-def spread(speakers: Sequence[Speaker], seconds: float) -> list[Speaker]:
-    """Evenly spaced speakers with about this much speech."""
-    count = np.clip(
-        round(len(speakers) * seconds / max(sum(s.seconds for s in speakers), 1)), 1, len(speakers)
-    )
-    return [speakers[int((i + 0.5) * len(speakers) / count)] for i in range(count)]
 
 
 def hold_out(system: System, data: Dataset) -> tuple[System, list[Speaker], list[Utterance]]:

@@ -26,6 +26,11 @@ class Beam:
     """Paths within this of the best are kept in a trellis; 0 keeps none."""
     retries: int = 0
     """Times to widen the beam for an utterance that reached no final state."""
+    min_active: int = 0
+
+    @property
+    def active(self) -> tuple[int, int]:
+        return int(self.min_active), int(self.max_active)
 
     @property
     def weights(self) -> tuple[float, float]:
@@ -98,7 +103,7 @@ def _search(graph: Graph, emitter: Emitter, frames: Array, bounds: Array, beam: 
         raise ValueError("the graph was compiled for another model")
     count, longest = len(lengths), int(lengths.max(initial=0))
     batch = frames, bounds, np.broadcast_to(graph.starts, count).copy()
-    beams = float(beam.width), int(beam.max_active), float(beam.lattice_width), int(beam.retries)
+    beams = float(beam.width), beam.active, float(beam.lattice_width), int(beam.retries)
     path, scores, complete = np.full(len(frames), -1, np.int32), np.empty(count), np.empty(count, bool)
     link_bounds, node_bounds = np.zeros((2, count + 1), np.int64)
     out = path, scores, complete, link_bounds, node_bounds

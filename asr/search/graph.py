@@ -1,5 +1,6 @@
 """The one graph type, which serves alignment, Baum-Welch, decoding and MMI."""
 
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -74,6 +75,14 @@ class Graph:
         offsets = offsets_of(np.bincount(source, minlength=len(pdf)))
         return cls(pdf, word, final, offsets, target[order], logp[order], starts, words)
 
+    def starting_at(self, starts: Array) -> "Graph":
+        """The same graph for some of its utterances, without checking it all again."""
+        if not np.isin(starts, self.starts).all():
+            raise ValueError("those are not start states")
+        graph = copy(self)
+        object.__setattr__(graph, "starts", np.require(starts, np.int32, "CW"))
+        return graph
+
     @cached_property
     def n_pdfs(self) -> int:
         return int(self.pdf.max(initial=-1)) + 1
@@ -89,9 +98,20 @@ class Graph:
         if len(self.target):
             rows[:, 1] = self.target.take(first, mode="clip")
             for k in (0, 1):
-                np.copyto(rows.view(np.float32)[:, 2 + k], self.logp.take(first + k, mode="clip"), where=sizes > k)
+                np.copyto(
+                    rows.view(np.float32)[:, 2 + k], self.logp.take(first + k, mode="clip"), where=sizes > k
+                )
         return rows
 
     @property
     def arrays(self) -> tuple[Array, ...]:
-        return self.pdf, self.word, self.final, self.offsets, self.target, self.logp, self.rows, self.rows.view(np.float32)
+        return (
+            self.pdf,
+            self.word,
+            self.final,
+            self.offsets,
+            self.target,
+            self.logp,
+            self.rows,
+            self.rows.view(np.float32),
+        )

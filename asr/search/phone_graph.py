@@ -141,7 +141,9 @@ def spell_out(graph: WordGraph, lexicon: Lexicon, phones: tuple[str, ...], absor
         skip=np.where(last, state, -1),
         skip_logp=np.log1p(-pause[word]),
     )
-    build.add_arcs(at, chains[offsets_of(sizes)[tail] + depth - earliest[tail]], logp + owed(entry, depth) - paid)
+    build.add_arcs(
+        at, chains[offsets_of(sizes)[tail] + depth - earliest[tail]], logp + owed(entry, depth) - paid
+    )
     build.add_arcs(chains[~last], chains[~last] + 1, (owed(word, step + 1) - owed(word, step))[~last])
     build.add_arcs(chains[last], rests[state[last]], np.log(pause[word[last]]))
     return build.finish(starts.astype(np.int32), words)

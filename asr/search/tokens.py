@@ -13,7 +13,7 @@ from asr.acoustic.lanes import LANES
 from asr.arrays import Array
 from asr.jit import bare_kernel, inner_kernel
 
-BINS = 128
+BINS = 256
 LOWEST = -1e300
 _u = np.uint32  # numba skips its check for negative indices when they are unsigned
 
@@ -57,21 +57,23 @@ class Links(NamedTuple):
 
 @inner_kernel
 def _prune(
-    tokens: Tokens, first: int, stop: int, best: float, beam: float, max_active: int
+    tokens: Tokens, first: int, stop: int, best: float, beam: float, active: tuple[int, int]
 ) -> tuple[int, float]:
-    """Drop the tokens outside the beam, narrowed if too many are inside. Returns the new end and cutoff."""
+    """Drop the tokens outside the beam. Returns the layer's new end, and the cutoff.
+
+    The beam narrows to hold the most active tokens allowed, and widens, at most twofold, to hold the fewest.
+    """
     state, score, back, acoustic, _, _, histogram = tokens
-    if stop - first > max_active and beam < np.inf:
+    fewest, most = active
+    if beam < np.inf and (fewest > 0 or stop - first > most):
         for i in range(BINS + 1):
             histogram[i] = 0
         for token in range(first, stop):
-            histogram[_u(min((best - score[_u(token)]) * (BINS / beam), BINS))] += 1
-        count = 0
-        for i in range(BINS):
-            count += histogram[i]
-            if count > max_active:
-                beam *= (i + 1) / BINS
-                break
+            histogram[_u(min((best - score[_u(token)]) * (BINS / 2 / beam), BINS))] += 1
+        count = used = 0
+        while used < BINS and count <= most and (used < BINS // 2 or count < fewest):
+            count, used = count + histogram[used], used + 1
+        beam *= 2 * used / BINS
     kept, cutoff = first, max(best - beam, LOWEST)
     for token in range(first, stop):
         old, new = _u(token), _u(kept)
@@ -100,7 +102,7 @@ def advance(
     frames: Array,
     weights: tuple[float, float],
     beam: float,
-    max_active: int,
+    active: tuple[int, int],
     tokens: Tokens,
 ) -> int:
     """Extend layer 0 through the frames. Returns the frames done before all paths died, or -1 if out of room.
@@ -124,7 +126,12 @@ def advance(
             return -1
         # Short passes that hardly branch, and whose stores do not wait on slow loads.
         for i in range(count):  # self-loops, and what leaving is worth
-            source, here, new, aside = _u(state[_u(old + i)]), score[_u(old + i)], _u(first + i), _u(spare + i)
+            source, here, new, aside = (
+                _u(state[_u(old + i)]),
+                score[_u(old + i)],
+                _u(first + i),
+                _u(spare + i),
+            )
             p, begins = _u(rows[source, 0] >> 1), t == 0 and pdf[source] < 0
             state[new], back[new] = source, old + i
             score[new] = -np.inf if begins else here + scale * log_stay[p]
@@ -169,7 +176,9 @@ def advance(
             best = max(best, score[_u(token)])
         if not best > -np.inf:
             return t
-        layers[t + 2], cutoff = _prune(tokens, first, stop, best, beam if t < len(frames) - 1 else np.inf, max_active)
+        layers[t + 2], cutoff = _prune(
+            tokens, first, stop, best, beam if t < len(frames) - 1 else np.inf, active
+        )
     return len(frames)
 
 
@@ -269,7 +278,7 @@ def search_batch(
     emitter: Emitter,
     batch: tuple[Array, Array, Array],
     weights: tuple[float, float],
-    beams: tuple[float, int, float, int],
+    beams: tuple[float, tuple[int, int], float, int],
     tokens: Tokens,
     links: Links,
     out: tuple[Array, Array, Array, Array, Array],
@@ -277,11 +286,11 @@ def search_batch(
 ) -> tuple[int, bool]:
     """Search the utterances from `resume` on. Returns where it stopped, and whether links ran out of room."""
     frames, bounds, starts = batch
-    first_beam, max_active, lattice_beam, retries = beams
+    first_beam, first_active, lattice_beam, retries = beams
     path, totals, completes, link_bounds, node_bounds = out
     state, score, back, layers = tokens.state, tokens.score, tokens.back, tokens.layers
     for u in range(resume, len(starts)):
-        n_frames, beam, active = bounds[u + 1] - bounds[u], first_beam, max_active
+        n_frames, beam, active = bounds[u + 1] - bounds[u], first_beam, first_active
         best, winner, complete = -np.inf, 0, False
         for attempt in range(retries + 1 if n_frames else 0):
             state[0], score[0], layers[0], layers[1] = starts[u], 0.0, 0, 1
@@ -300,7 +309,7 @@ def search_batch(
                     break
             if complete:
                 break
-            beam, active = beam * 4.0 ** (attempt + 1), 4 * active
+            beam, active = beam * 4.0 ** (attempt + 1), (active[0], 4 * active[1])
         totals[u], completes[u] = best, complete
         sizes = link_bounds[u], node_bounds[u]
         if best > -np.inf:

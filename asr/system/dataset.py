@@ -59,6 +59,14 @@ class Shard:
         ]
 
 
+def spread(speakers: Sequence[Speaker], seconds: float) -> list[Speaker]:
+    """Evenly spaced speakers with about this much speech."""
+    count = np.clip(
+        round(len(speakers) * seconds / max(sum(s.seconds for s in speakers), 1)), 1, len(speakers)
+    )
+    return [speakers[int((i + 0.5) * len(speakers) / count)] for i in range(count)]
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Passes take a function and columns: sequences with an item for each shard, such as `shards` itself.

@@ -94,7 +94,7 @@ class Frontend:
             )
             if batch.frames.shape != expected:
                 raise AsrError(
-                    f"the stage '{step.stage.name}' gave frames of shape {batch.frames.shape}, not {expected};"
+                    f"the stage '{step.stage.name}' gave {batch.frames.shape} values, not {expected};"
                     " it must keep every frame, and declare a new width in describe()"
                 )
             if not np.isfinite(batch.frames).all():

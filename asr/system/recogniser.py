@@ -1,10 +1,10 @@
 """Decoding one speaker's speech: a first pass, then adapting and decoding again for each adapter."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from asr.errors import AsrError
-from asr.search.beam import Found, search
+from asr.search.beam import Beam, Found, search
 from asr.search.compile import decoding_graph
 from asr.search.graph import Graph
 from asr.system.evidence import Evidence
@@ -47,31 +47,50 @@ class Recogniser:
         return cls(system, graph)
 
     def decode(self, system: System, speech: Speech, lattice: bool = False) -> Pass:
-        batch = speech.features(system.frontend)
-        beam = self.system.decode.search(lattice)
-        return Pass(
-            system, speech, search(self.graph, system.unadapted().model, batch.frames, batch.bounds, beam)
-        )
+        """One pass over the whole graph with the whole beam."""
+        return _search(self.graph, system, speech, self.system.decode.search(lattice))
 
     def recognise(self, speech: Speech, lattice: bool = False) -> Recognition:
         """With `lattice`, the last pass keeps its trellis."""
-        adapters = self.system.adapters
-        passes = [[self.decode(self.system, speech, lattice and not adapters)]]
-        for step in adapters:
-            keep = lattice and step is adapters[-1]
-            parts = [part for whole in passes[-1] for part in _parts(whole, step)]
-            passes.append([self.decode(_adapted(system, step, e), e.speech, keep) for system, e in parts])
+        options, adapters = self.system.decode, self.system.adapters
+        last_whole = max(len(adapters) - options.lattice_passes, 0)
+
+        def beam(number: int) -> Beam:
+            keep = lattice if number == len(adapters) else number >= last_whole
+            return options.search(keep, early=number < last_whole)
+
+        passes = [[_search(self.graph, self.system, speech, beam(0))]]
+        for number, step in enumerate(adapters, 1):
+            passes.append([])
+            for before in passes[-2]:
+                graph = before.found.trellis.subgraph() if number > last_whole else self.graph
+                for evidence, own in _parts(before, step, graph):
+                    system = adapted(before.system, step, evidence)
+                    passes[-1].append(_search(own, system, evidence.speech, beam(number)))
         return Recognition(passes)
 
 
-def _parts(whole: Pass, step: Step[AdaptStage]) -> Sequence[tuple[System, Evidence]]:
+def _search(graph: Graph, system: System, speech: Speech, beam: Beam) -> Pass:
+    batch = speech.features(system.frontend)
+    return Pass(system, speech, search(graph, system.unadapted().model, batch.frames, batch.bounds, beam))
+
+
+def _parts(whole: Pass, step: Step[AdaptStage], graph: Graph) -> Iterator[tuple[Evidence, Graph]]:
+    """What the adapter sees at a time, with the graph for those utterances."""
     speech, alignment = whole.speech, whole.found.alignment
     if not step.stage.per_utterance():
-        return [(whole.system, Evidence(speech, alignment))]
-    return [(whole.system, Evidence(speech.select([u]), alignment.select([u]))) for u in range(len(speech))]
+        yield Evidence(speech, alignment), graph
+        return
+    for u in range(len(speech)):
+        own = graph if len(graph.starts) == 1 else graph.starting_at(graph.starts[u : u + 1])
+        yield Evidence(speech.select([u]), alignment.select([u])), own
 
 
-def _adapted(system: System, step: Step[AdaptStage], evidence: Evidence) -> System:
-    """An adapter that returns its system untouched leaves the first-pass model in use."""
-    adapted = step.stage.adapt(system, evidence, step.params)
-    return system if adapted is system else replace(adapted, first_pass=None)
+def adapted(system: System, step: Step[AdaptStage], evidence: Evidence) -> System:
+    """The first-pass model stays in use if the adapter changes nothing, or brings a first-pass model of its own."""
+    result = step.stage.adapt(system, evidence, step.params)
+    return (
+        result
+        if result is system or result.first_pass is not system.first_pass
+        else replace(result, first_pass=None)
+    )

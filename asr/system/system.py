@@ -21,7 +21,7 @@ UNTUNED_LM_WEIGHT = 16.0
 
 class DecodeOptions(Options):
     beam: float = Field(
-        default=13.0, gt=0, le=1000, description="Pruning width, in log language-model units."
+        default=11.0, gt=0, le=1000, description="Pruning width, in log language-model units."
     )
     max_active: int = Field(default=2000, ge=10, le=1_000_000, description="Most states kept at a frame.")
     lattice_beam: float = Field(
@@ -34,10 +34,22 @@ class DecodeOptions(Options):
         le=100,
         description="Subtracted for each word, in the beam's units. Left out, it is tuned.",
     )
+    early_effort: float = Field(
+        default=0.3, gt=0, le=1, description="Share of max_active for passes that only feed an adapter."
+    )
+    lattice_passes: int = Field(
+        default=0,
+        ge=0,
+        description="How many of the last passes search only the lattice of the pass before them.",
+    )
 
-    def search(self, lattice: bool = False) -> Beam:
+    def search(self, lattice: bool = False, early: bool = False) -> Beam:
+        """The beam widens, at most twofold, while fewer than a fifth of max_active states are in it."""
         weights = self.lm_weight or UNTUNED_LM_WEIGHT, self.word_penalty or 0.0
-        return Beam(*weights, self.beam, self.max_active, self.lattice_beam if lattice else 0.0)
+        active = max(round(self.max_active * (self.early_effort if early else 1)), 10)
+        return Beam(
+            *weights, self.beam, active, self.lattice_beam if lattice else 0.0, min_active=active // 5
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from asr.acoustic.tying import GARBAGE_ID, SILENCE_ID, Tying
 from asr.arrays import Array, ranges
 from asr.language.lexicon import GARBAGE, SILENCE, Lexicon, Pronunciation
 from asr.search.alignment import Alignment
-from asr.system.dataset import Dataset, Shard
+from asr.system.dataset import Dataset, Shard, spread
 from asr.system.frames import Batch
 from asr.system.stage import Need, TrainStage
 from asr.system.system import System
@@ -24,7 +24,7 @@ QUIET = 0.3
 """Frames in this lowest share of an utterance's range of levels are first taken for silence."""
 
 
-def _spread(states: Array, n_frames: int) -> Array:
+def _stretch(states: Array, n_frames: int) -> Array:
     return states[np.arange(n_frames) * len(states) // max(n_frames, 1)]
 
 
@@ -47,8 +47,8 @@ def _first_guess(tying: Tying, lexicon: Lexicon, shard: Shard, batch: Batch, lev
         low, high = np.sort(level)[[len(level) // 20, -1 - len(level) // 20]]
         loud = (level > low + QUIET * (high - low)) & bool(len(states))
         loud |= loud.sum() < len(states)
-        pdf[start:stop][loud] = _spread(states, loud.sum())
-        pdf[start:stop][~loud] = _spread(silence, (~loud).sum())
+        pdf[start:stop][loud] = _stretch(states, loud.sum())
+        pdf[start:stop][~loud] = _stretch(silence, (~loud).sum())
     return Alignment(
         pdf, (np.diff(pdf, append=-1) != 0) & (pdf >= 0), np.full(len(pdf), -1), batch.bounds, ()
     )
@@ -79,9 +79,21 @@ class Monophone(_FlatStart):
 
     name = "monophone"
     states: int = Field(default=3, ge=2, le=10, description="States in each phone.")
+    subset_minutes: float = Field(
+        default=40,
+        gt=0,
+        description="A much larger corpus is begun on this much, and ends with 3 iterations on all.",
+    )
 
     def train(self, system: System, data: Dataset) -> System:
-        return self.start(system, data, dict.fromkeys(system.lexicon.phones, self.states))
+        states = dict.fromkeys(system.lexicon.phones, self.states)
+        if data.seconds < 1.5 * self.subset_minutes * 60:
+            return self.start(system, data, states)
+        subset = Dataset.of_speakers(spread(data.speakers, self.subset_minutes * 60), data.workshop)
+        started = replace(self.start(system, subset, states), notes=system.notes)
+        return Trainer(started, data, self.model_copy(update={"iterations": 3, "alignments": 0})).run(
+            self.name
+        )
 
 
 class WholeWord(_FlatStart):
