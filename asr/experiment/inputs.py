@@ -7,7 +7,7 @@ from pathlib import Path
 
 from asr.corpus.an4 import locate_an4
 from asr.corpus.read import read_corpus
-from asr.corpus.survey import model_rate, survey
+from asr.corpus.survey import model_rate, refuse_long, survey
 from asr.corpus.utterance import Skipped, Utterance
 from asr.errors import AsrError, at
 from asr.experiment.config import Config, SetConfig
@@ -120,6 +120,7 @@ def _read_set(spec: SetConfig, role: str, named: _Named | None, allow_commands: 
             at(path, None, f"{problem}; add them, or use `asr transcribe` for speech without text")
         )
     usable, skipped = survey(listed)
+    refuse_long(usable)
     if not usable:
         raise AsrError(at(path, None, "has no usable audio" + "".join(f"; {s.reason}" for s in skipped[:3])))
     if spec.stereo_with:
