@@ -64,8 +64,8 @@ class Noise(AugmentStage):
 
     source: Annotated[tuple[Source, ...], *ONE_OR_MORE] = Field(
         default=("varied",),
-        description="Recordings, folders of them, or white, pink, modulated (pink that swells and fades), babble"
-        " (of training speakers) and varied (a random colour and rhythm for each speaker).",
+        description="Recordings, folders of them, or white, pink, modulated (pink that swells and fades),"
+        " babble (of training speakers) and varied (a random colour and rhythm for each speaker).",
     )
     snr_db: Annotated[tuple[Annotated[float, Field(ge=-30, le=100)], ...], *ONE_OR_MORE] = Field(
         default=(20.0, 15.0, 10.0, 5.0, 0.0), description="Signal-to-noise ratios."
