@@ -1,0 +1,102 @@
+"""Front-end stages that remove noise with a codebook of clean speech alone."""
+
+from dataclasses import replace
+
+import numpy as np
+from pydantic import Field
+
+from asr.acoustic.gmm import Gmm
+from asr.arrays import Array, Params
+from asr.errors import AsrError
+from asr.system.dataset import Dataset
+from asr.system.frames import Batch, FrameInfo
+from asr.system.frontend import Frontend
+from asr.system.stage import FrameStage
+from compensation.codebook import restored, soft_labels, stored
+from compensation.mismatch import Mismatch, clean_codebook
+from compensation.quiet import loudness, quietest
+from compensation.surroundings import VtsOptions, estimate
+
+SILENCE_SHARE = 0.2
+"""CDCN takes the quietest codewords, up to this weight in all, for silence."""
+
+
+class BlindStage(FrameStage, VtsOptions):
+    remove_channel: bool = Field(
+        default=False,
+        description="Subtract each utterance's channel too. A `cmn` over the speaker that follows does it better.",
+    )
+
+    def describe(self, info: FrameInfo) -> FrameInfo:
+        Mismatch.of(info, self.name)
+        if info.dim != info.static:
+            raise AsrError(f"'{self.name}' works on static frames; move it before deltas")
+        return info
+
+    def fit(self, data: Dataset, upstream: Frontend) -> Params:
+        return stored(clean_codebook(data, upstream, self.codewords))
+
+    def distortion(
+        self, frames: Array, info: FrameInfo, clean: Gmm, mismatch: Mismatch
+    ) -> tuple[Array, Array]:
+        """What the channel, (S,), and the noise, (T, S), have added to one utterance."""
+        raise NotImplementedError
+
+    def apply(self, frames: Array, info: FrameInfo, params: Params) -> Array:
+        return self.apply_speaker(Batch.of([frames]), info, params).frames
+
+    def apply_speaker(self, batch: Batch, info: FrameInfo, params: Params) -> Batch:
+        clean, mismatch, out = (
+            restored(params),
+            Mismatch.of(info, self.name),
+            batch.with_frames(batch.frames.copy()),
+        )
+        for frames in filter(len, out.split()):
+            channel, noise = self.distortion(frames, info, clean, mismatch)
+            frames -= noise + self.remove_channel * channel
+        return out
+
+
+class FeatureVts(BlindStage):
+    """Vector Taylor series (Moreno 1996): predicts each codeword's noisy mean and variance, and undoes the shift."""
+
+    name = "vts"
+
+    def distortion(
+        self, frames: Array, info: FrameInfo, clean: Gmm, mismatch: Mismatch
+    ) -> tuple[Array, Array]:
+        found = estimate(frames, info, clean, mismatch, self.iterations)
+        channel = found.surroundings.channel
+        return channel, found.posteriors.expect(
+            found.expansion.noisy.means - clean.means - channel, len(frames)
+        )
+
+
+class Cdcn(BlindStage):
+    """Codeword-dependent cepstral normalisation (Acero & Stern 1990): as `vts`, with variances left clean."""
+
+    name = "cdcn"
+
+    def distortion(
+        self, frames: Array, info: FrameInfo, clean: Gmm, mismatch: Mismatch
+    ) -> tuple[Array, Array]:
+        order = np.argsort(loudness(clean.means, info))
+        silent = np.isin(
+            np.arange(len(order)),
+            order[np.cumsum(clean.weights[order]) - clean.weights[order] < SILENCE_SHARE],
+        )
+        noise = frames[quietest(loudness(frames, info))].mean(axis=0)
+        channel, tried = frames.mean(axis=0) - clean.weights @ clean.means, []
+        for _ in range(self.iterations + 1):
+            shifts = mismatch.r(noise - channel - clean.means)
+            posteriors = soft_labels(replace(clean, means=clean.means + channel + shifts), frames)
+            tried.append((channel, shifts, posteriors))
+            moments = posteriors.moments(frames)
+            if (count := moments.counts @ silent) >= 1:
+                noise = silent @ moments.sums / count
+            if (count := moments.counts @ ~silent) >= 1:
+                channel = ~silent @ (moments.sums - moments.counts[:, None] * (clean.means + shifts)) / count
+        channel, shifts, posteriors = max(
+            tried, key=lambda one: one[2].log_likelihood
+        )  # this is not exact EM
+        return channel, posteriors.expect(shifts, len(frames))

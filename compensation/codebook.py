@@ -1,0 +1,99 @@
+"""Codebooks: Gaussian mixtures of frames, held as a `Gmm` with one pdf for each environment."""
+
+import math
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from asr.acoustic.estimate import reestimate, single_gaussians, split
+from asr.acoustic.gmm import Gmm
+from asr.acoustic.stats import Posteriors
+from asr.arrays import Array, Params, owners
+from asr.system.dataset import Dataset
+from asr.system.frames import Batch
+from asr.system.frontend import Frontend
+from compensation.quiet import noise_means
+
+FRAMES_EACH = 100
+"""The fewest frames for each codeword: less data gives a smaller codebook."""
+SAMPLED_EACH, MOST_SAMPLED = 250, 400_000
+ITERATIONS, LAST_ITERATIONS = 2, 4
+"""Of EM, after each doubling and at the end."""
+
+
+def train_codebook(frames: Array, size: int, environment: Array | None = None) -> Gmm:
+    """`size` codewords, on average, for each of the frames' environments, which are numbered from 0."""
+    labels = np.zeros(len(frames), np.int32) if environment is None else environment
+    members = Posteriors.of_labels(labels, int(labels.max()) + 1)
+    gmm = single_gaussians(members.moments(frames))
+    total = min(size * members.size, len(frames) // FRAMES_EACH)
+    doublings = math.ceil(math.log2(max(total / members.size, 1)))
+    for goal in [*([total] + [0] * (ITERATIONS - 1)) * doublings, *[0] * LAST_ITERATIONS]:
+        gmm = split(gmm, goal, power=0.0) if goal else gmm
+        gmm = reestimate(gmm, members.of_gaussians(gmm, frames).moments(frames), smoothing=1.0, prune=True)
+    return gmm
+
+
+def sample(
+    data: Dataset, hop_seconds: float, codewords: int, rows: Callable[..., Array], *columns: Any
+) -> Array:
+    """Enough of the frames that `rows` makes of each shard to train so many codewords, evenly spread."""
+    stride = math.ceil(data.seconds / hop_seconds / min(SAMPLED_EACH * max(codewords, 128), MOST_SAMPLED))
+    return np.concatenate(list(data.map(lambda *items: rows(*items)[::stride].copy(), *columns)))
+
+
+def fit_environments(
+    data: Dataset, frontend: Frontend, count: int, size: int, view: Callable[[Batch], Array] | None = None
+) -> Gmm:
+    """Utterances clustered by their noise, and a codebook of each cluster's frames, or of a view of them."""
+    head = frontend.first(0)
+
+    def rows(raw: Batch, batch: Batch) -> Array:
+        return np.hstack([noise_means(raw, head.info), view(batch) if view else batch.frames])
+
+    both = sample(
+        data, head.info.hop_seconds, count * size, rows, data.features(head), data.features(frontend)
+    )
+    noise, frames = (np.ascontiguousarray(part) for part in np.hsplit(both, [head.info.dim]))
+    cluster = hardened(soft_labels(train_codebook(noise, count), noise), len(noise)).index
+    return train_codebook(frames, size, np.unique(cluster, return_inverse=True)[1])
+
+
+def environments(codebook: Gmm, frames: Array, bounds: Array) -> Array:
+    """(T,) the environment in which each frame's utterance is likeliest."""
+    if codebook.n_pdfs == 1:
+        return np.zeros(len(frames), np.int32)
+    utterance = owners(bounds)
+    scores = [np.bincount(utterance, column) for column in codebook.log_likelihoods(frames).T]
+    return np.argmax(scores, axis=0)[utterance]
+
+
+def soft_labels(codebook: Gmm, frames: Array, environment: Array | None = None) -> Posteriors:
+    """The posteriors of the codewords in each frame's environment."""
+    labels = np.zeros(len(frames), np.int32) if environment is None else environment
+    return Posteriors.of_labels(labels, codebook.n_pdfs).of_gaussians(codebook, frames)
+
+
+def hardened(posteriors: Posteriors, n_frames: int) -> Posteriors:
+    """All of each frame's weight on its likeliest class, in the order of the frames."""
+    best, labels = np.zeros(n_frames, np.float32), np.full(n_frames, -1)
+    np.maximum.at(best, posteriors.frame, posteriors.weight)
+    wins = posteriors.weight == best[posteriors.frame]
+    labels[posteriors.frame[wins]] = posteriors.index[wins]
+    return Posteriors.of_labels(labels, posteriors.size)
+
+
+def regions(codebook: Gmm, frames: Array, bounds: Array, hard: bool = False) -> Posteriors:
+    """The posteriors of the codewords, in each utterance's likeliest environment."""
+    posteriors = soft_labels(codebook, frames, environments(codebook, frames, bounds))
+    return hardened(posteriors, len(frames)) if hard else posteriors
+
+
+def stored(codebook: Gmm, prefix: str = "") -> dict[str, Array]:
+    return {prefix + field.name: getattr(codebook, field.name) for field in fields(Gmm)}
+
+
+def restored(params: Params, prefix: str = "") -> Gmm:
+    return Gmm(**{field.name: params[prefix + field.name] for field in fields(Gmm)})

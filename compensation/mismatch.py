@@ -1,0 +1,93 @@
+"""The mismatch function y = x + h + r(n - x - h), for clean speech x, a channel h and noise n.
+
+r(u) = C log(1 + exp(C+ u)), where C maps B log mel powers to S static features and C+ is its pseudo-inverse.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from asr.acoustic.gmm import Gmm
+from asr.arrays import Array
+from asr.errors import AsrError
+from asr.system.dataset import Dataset
+from asr.system.frames import FrameInfo
+from asr.system.frontend import Frontend
+from compensation.codebook import sample, train_codebook
+from compensation.quiet import log_powers
+
+
+def clean_codebook(data: Dataset, frontend: Frontend, size: int) -> Gmm:
+    """Of the training speech without its copies."""
+    clean = data.where(lambda speaker: speaker.utterances[0].source is None)
+    frames = sample(clean, frontend.info.hop_seconds, size, lambda b: b.frames, clean.features(frontend))
+    return train_codebook(frames, size)
+
+
+@dataclass(frozen=True, eq=False)
+class Surroundings:
+    """What one utterance was recorded through."""
+
+    channel: Array
+    noise: Array
+    """(S,)."""
+    noise_variances: Array
+    """(D,) of the statics and of any deltas."""
+
+
+@dataclass(frozen=True, eq=False)
+class Mismatch:
+    dct: Array
+
+    @classmethod
+    def of(cls, info: FrameInfo, stage: str) -> "Mismatch":
+        """Refuses features to which the function does not apply."""
+        if info.normalised:
+            raise AsrError(
+                f"'{stage}' needs cepstra that are not yet normalised; under frontend, put it before cmn, cmvn"
+                " and heq, and under adapt, use `frontend: [mfcc, deltas]`"
+            )
+        if info.dim != info.static and info.delta_filters is None:
+            raise AsrError(f"'{stage}' cannot work on stacked frames; use deltas in place of stack")
+        return cls(log_powers(info, stage))
+
+    @cached_property
+    def inverse(self) -> Array:
+        return np.linalg.pinv(self.dct)
+
+    @cached_property
+    def _band_maps(self) -> Array:
+        """(B, S S): each band's share of C C+."""
+        return np.einsum("ib,bj->bij", self.dct, self.inverse).reshape(len(self.inverse), -1)
+
+    def r(self, u: Array) -> Array:
+        return np.logaddexp(0, u @ self.inverse.T) @ self.dct.T
+
+    def jacobians(self, u: Array) -> Array:
+        """(G, S, S): dy/dx = C diag(sigmoid(-C+ u)) C+. dy/dn is I less this."""
+        speech_share = 0.5 - 0.5 * np.tanh(0.5 * u @ self.inverse.T)
+        return (speech_share @ self._band_maps).reshape(len(u), len(self.dct), -1)
+
+    def expand(self, clean: Gmm, around: Surroundings) -> "Expansion":
+        """The Gaussians of noisy speech, by a first-order Taylor series about each clean mean."""
+        size, static = len(clean.means), len(self.dct)
+        u = around.noise - around.channel - clean.means[:, :static]
+        jacobians = self.jacobians(u)
+        transposed = jacobians.transpose(0, 2, 1)
+        means = clean.means.reshape(size, -1, static) @ transposed
+        means[:, 0] = clean.means[:, :static] + around.channel + self.r(u)
+        of_speech = (clean.variances.reshape(size, -1, static) @ transposed**2).reshape(size, -1)
+        of_noise = (around.noise_variances.reshape(-1, static) @ (np.eye(static) - transposed) ** 2).reshape(
+            size, -1
+        )
+        noisy = replace(clean, means=means.reshape(size, -1), variances=of_speech + of_noise)
+        return Expansion(noisy, jacobians, of_noise / noisy.variances)
+
+
+@dataclass(frozen=True, eq=False)
+class Expansion:
+    noisy: Gmm
+    jacobians: Array
+    noise_share: Array
+    """(G, D) of each variance."""

@@ -1,0 +1,91 @@
+"""Adapters that move a clean model's Gaussians into each utterance's noise."""
+
+from dataclasses import replace
+
+import numpy as np
+from pydantic import Field
+
+from asr.acoustic.estimate import single_gaussians
+from asr.acoustic.gmm import Gmm
+from asr.acoustic.stats import Moments
+from asr.arrays import Array, Params
+from asr.system.dataset import Dataset
+from asr.system.evidence import Evidence
+from asr.system.frames import FrameInfo
+from asr.system.stage import AdaptStage
+from asr.system.system import System
+from compensation.codebook import hardened, restored, soft_labels, stored, train_codebook
+from compensation.mismatch import Mismatch, Surroundings, clean_codebook
+from compensation.surroundings import VtsOptions, estimate
+
+LEAST_CORRELATION = 0.1
+"""Between clean and noisy features. JUD's transform diverges as it falls to 0."""
+
+
+class ModelVts(AdaptStage, VtsOptions):
+    """Vector Taylor series (Acero 2000): predicts every Gaussian's mean and variance in the utterance's noise.
+
+    The noise and the channel are fitted with a codebook, so errors of the first pass do no harm.
+    """
+
+    name = "vts"
+
+    def check(self, info: FrameInfo) -> None:
+        Mismatch.of(info, self.name)
+
+    def per_utterance(self) -> bool:
+        return True
+
+    def fit(self, system: System, data: Dataset) -> Params:
+        return stored(clean_codebook(data, system.frontend, self.codewords))
+
+    def adapt(self, system: System, evidence: Evidence, params: Params) -> System:
+        frames, info = evidence.frames(system), system.frontend.info
+        if not len(frames):
+            return system
+        mismatch = Mismatch.of(info, self.name)
+        around = estimate(frames, info, restored(params), mismatch, self.iterations).surroundings
+        return system.with_gmm(self.compensated(system.model.gmm, mismatch, around, params))
+
+    def compensated(self, gmm: Gmm, mismatch: Mismatch, around: Surroundings, params: Params) -> Gmm:
+        return mismatch.expand(gmm, around).noisy
+
+
+class Jud(ModelVts):
+    """Joint uncertainty decoding (Liao & Gales 2005): `vts` for classes of Gaussians, with diagonal moments."""
+
+    name = "jud"
+
+    classes: int = Field(default=64, ge=1, le=4096, description="Groups of Gaussians that share a transform.")
+
+    def fit(self, system: System, data: Dataset) -> Params:
+        gmm = system.model.gmm
+        statics = gmm.means[:, : system.frontend.info.static].astype(np.float32)
+        # Each mean stands for many frames, so it is repeated to let the codebook grow.
+        clusters = train_codebook(
+            np.repeat(statics, 1 + 100 * self.classes // len(statics), axis=0), self.classes
+        )
+        member = np.unique(hardened(soft_labels(clusters, statics), len(statics)).index, return_inverse=True)[
+            1
+        ]
+        return {**super().fit(system, data), "member": member, **stored(merged(gmm, member), "class_")}
+
+    def compensated(self, gmm: Gmm, mismatch: Mismatch, around: Surroundings, params: Params) -> Gmm:
+        clean, member = restored(params, "class_"), params["member"]
+        expansion = mismatch.expand(clean, around)
+        noisy, slopes = expansion.noisy, np.einsum("gii->gi", expansion.jacobians)
+        least = LEAST_CORRELATION * np.sqrt(noisy.variances / clean.variances)
+        # |A| N(A y + b; mu, V + Sv), with 1/A = Syx/Sx and Sv = A Sy A - Sx, is a Gaussian in y.
+        slopes = np.maximum(np.tile(slopes, gmm.dim // slopes.shape[1]), least)
+        uncertainty = np.maximum(noisy.variances - slopes**2 * clean.variances, 0)
+        means = slopes[member] * gmm.means + (noisy.means - slopes * clean.means)[member]
+        return replace(gmm, means=means, variances=slopes[member] ** 2 * gmm.variances + uncertainty[member])
+
+
+def merged(gmm: Gmm, member: Array) -> Gmm:
+    """One Gaussian for each class, with the moments of its members together."""
+    weights = np.zeros((member.max() + 1, len(member)))
+    weights[member, np.arange(len(member))] = np.maximum(gmm.counts, 10)
+    return single_gaussians(
+        Moments(weights.sum(axis=1), weights @ gmm.means, weights @ (gmm.means**2 + gmm.variances))
+    )

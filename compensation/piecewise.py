@@ -1,0 +1,84 @@
+"""The piecewise mapping x = y + sum_k P(k | y) W_k z, which every codebook method applies.
+
+z is a frame's regressors. Where there are none, z = 1 and W_k is a bias.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from asr.acoustic.stats import Additive, Posteriors
+from asr.arrays import Array, Params, offsets_of
+from asr.system.frames import Batch, FrameInfo
+from asr.system.stage import FrameStage
+
+SMALLEST_POSTERIOR = 0.02
+"""A region with less is not worth a matrix product."""
+
+
+class PiecewiseStage(FrameStage):
+    """Its params hold `table`: (K, D) biases, or (K, Z, D) matrices."""
+
+    def regions(self, batch: Batch, info: FrameInfo, params: Params) -> Posteriors:
+        raise NotImplementedError
+
+    def regressors(self, batch: Batch, info: FrameInfo) -> Array:
+        """(T, Z), ending in 1."""
+        return np.column_stack([batch.frames, np.ones(len(batch.frames), np.float32)])
+
+    def apply(self, frames: Array, info: FrameInfo, params: Params) -> Array:
+        return self.apply_speaker(Batch.of([frames]), info, params).frames
+
+    def apply_speaker(self, batch: Batch, info: FrameInfo, params: Params) -> Batch:
+        posteriors, table = self.regions(batch, info, params), params["table"]
+        if table.ndim == 2:
+            return batch.with_frames(batch.frames + posteriors.expect(table, len(batch.frames)))
+        mapped, regressors = batch.frames.copy(), self.regressors(batch, info)
+        for region, frame, weight in by_region(posteriors):
+            mapped[frame] += weight[:, None] * (regressors[frame] @ table[region].astype(np.float32))
+        return batch.with_frames(mapped)
+
+
+def by_region(posteriors: Posteriors) -> Iterator[tuple[int, Array, Array]]:
+    """Each region that has frames, with them and their weights."""
+    order = np.argsort(posteriors.index, kind="stable")
+    bounds = offsets_of(np.bincount(posteriors.index)).tolist()
+    for region, (start, stop) in enumerate(pairwise(bounds)):
+        if stop > start:
+            yield region, posteriors.frame[order[start:stop]], posteriors.weight[order[start:stop]]
+
+
+def pruned(posteriors: Posteriors) -> Posteriors:
+    """Without each frame's unlikely regions, and summing to 1 again."""
+    best = np.zeros(posteriors.frame.max(initial=0) + 1, np.float32)
+    np.maximum.at(best, posteriors.frame, posteriors.weight)
+    kept = posteriors.scaled(posteriors.weight >= SMALLEST_POSTERIOR * best[posteriors.frame])
+    return kept.scaled(1 / np.bincount(kept.frame, kept.weight)[kept.frame])
+
+
+@dataclass(frozen=True, eq=False)
+class Regression(Additive):
+    """The weighted normal equations of each region."""
+
+    gram: Array
+    """(K, Z, Z)."""
+    cross: Array
+    """(K, Z, D)."""
+
+    @classmethod
+    def of(cls, posteriors: Posteriors, regressors: Array, targets: Array) -> "Regression":
+        size = regressors.shape[1]
+        both = np.hstack([regressors, targets])
+        products = np.zeros((posteriors.size, size, both.shape[1]))
+        for region, frame, weight in by_region(posteriors):
+            rows = both[frame]
+            products[region] = (rows[:, :size] * weight[:, None]).T @ rows
+        return cls(products[:, :, :size], products[:, :, size:])
+
+    def solve(self, ridge: float) -> Array:
+        """(K, Z, D). `ridge` frames of each regressor's variance draw all but the bias towards zero."""
+        total = self.gram.sum(axis=0)
+        variances = np.maximum(np.diag(total) / total[-1, -1] - (total[-1] / total[-1, -1]) ** 2, 1e-6)
+        return np.linalg.solve(self.gram + np.diag(ridge * variances + 1e-8), self.cross)

@@ -1,0 +1,83 @@
+"""Probabilistic optimum filtering."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from asr.acoustic.estimate import single_gaussians
+from asr.acoustic.gmm import Gmm
+from asr.acoustic.stats import Posteriors
+from asr.arrays import Array, Params
+from asr.system.context import stack_frames
+from asr.system.dataset import Dataset
+from asr.system.frames import Batch, FrameInfo
+from asr.system.frontend import Frontend
+from compensation.codebook import restored, sample, soft_labels, stored, train_codebook
+from compensation.piecewise import Regression, pruned
+from compensation.quiet import noise_means
+from compensation.stereo import StereoStage, sum_pairs, twin_frames
+
+
+class Pof(StereoStage):
+    """Probabilistic optimum filtering (Neumeyer & Weintraub 1994): a filter over time for each region."""
+
+    name = "pof"
+
+    codewords: int = Field(default=128, ge=1, le=512, description="Regions.")
+    context: int = Field(default=3, ge=0, le=8, description="Frames that a filter reads on each side.")
+    quantise: Literal["noisy", "clean"] = Field(
+        default="noisy",
+        description="The side of the pairs that is divided into regions. The paper's is clean.",
+    )
+    noise_aware: bool = Field(
+        default=True,
+        description="Give the filters the utterance's noise and the speaker's mean, and choose regions by how"
+        " the frame and its neighbours stand above the noise.",
+    )
+    ridge: float = Field(
+        default=30.0, ge=0, description="Frames of evidence for changing nothing but a bias."
+    )
+
+    def view(self, batch: Batch, info: FrameInfo) -> Array:
+        """The conditioning vectors."""
+        if not self.noise_aware:
+            return batch.frames
+        near = stack_frames(batch, 3).reshape(len(batch.frames), 7, info.dim)
+        noise = noise_means(batch, info)
+        middle, slope = near[:, 2:5].mean(axis=1), (near[:, 4:] - near[:, :3]).mean(axis=1)
+        half = (info.dim + 1) // 2
+        return np.hstack([middle - noise, slope[:, :half], noise[:, :2]])
+
+    def regions(self, batch: Batch, info: FrameInfo, params: Params) -> Posteriors:
+        return pruned(soft_labels(restored(params), self.view(batch, info)))
+
+    def regressors(self, batch: Batch, info: FrameInfo) -> Array:
+        columns = [stack_frames(batch, self.context)]
+        if self.noise_aware:
+            mean = batch.frames.sum(axis=0) / max(len(batch.frames), 1)
+            columns += [noise_means(batch, info), np.broadcast_to(mean, batch.frames.shape)]
+        return np.hstack([*columns, np.ones((len(batch.frames), 1), np.float32)])
+
+    def fit(self, data: Dataset, upstream: Frontend) -> Params:
+        info = upstream.info
+        params = stored(self._codebook(data, upstream))
+
+        def count(noisy: Batch, gaps: Array) -> Regression:
+            return Regression.of(self.regions(noisy, info, params), self.regressors(noisy, info), gaps)
+
+        return params | {"table": sum_pairs(data, upstream, count).solve(self.ridge).astype(np.float32)}
+
+    def _codebook(self, data: Dataset, upstream: Frontend) -> Gmm:
+        info, columns = upstream.info, (data.features(upstream), data.clean().features(upstream))
+
+        def rows(noisy: Batch, clean: Batch) -> Array:
+            return np.hstack([twin_frames(noisy, clean), self.view(noisy, info)])
+
+        both = sample(data, info.hop_seconds, 2 * self.codewords, rows, *columns)
+        clean, view = (np.ascontiguousarray(part) for part in np.hsplit(both, [info.dim]))
+        if self.quantise == "noisy":
+            return train_codebook(view, self.codewords)
+        cells = single_gaussians(soft_labels(train_codebook(clean, self.codewords), clean).moments(view), 1.0)
+        weights = cells.counts / cells.counts.sum()
+        return Gmm(np.array([0, len(weights)]), weights, cells.means, cells.variances, cells.counts)

@@ -1,0 +1,46 @@
+"""Estimating an utterance's noise from its quietest frames."""
+
+import math
+
+import numpy as np
+
+from asr.arrays import Array
+from asr.errors import AsrError
+from asr.system.frames import Batch, FrameInfo
+
+QUIET_SHARE = 0.1
+
+
+def loudness(frames: Array, info: FrameInfo) -> Array:
+    """(T,) in no fixed unit."""
+    return frames[:, 0] if info.kind == "cepstra" else frames[:, : info.static].mean(axis=1)
+
+
+def quietest(levels: Array, share: float = QUIET_SHARE) -> Array:
+    """The indices of that share of the frames, and at least one.
+
+    Digital silence, whose frames all have the same least level, says nothing of the noise and is passed over.
+    """
+    order = np.argsort(levels, kind="stable")
+    silent = int((levels == levels[order[0]]).sum())
+    order = order[silent:] if 1 < silent < len(order) else order
+    return order[: math.ceil(share * len(order))]
+
+
+def noise_means(batch: Batch, info: FrameInfo) -> Array:
+    """(T, D): at every frame, the mean of its utterance's quietest frames."""
+    noise = np.empty_like(batch.frames)
+    for frames, out in zip(batch.split(), batch.with_frames(noise).split(), strict=True):
+        if len(frames):
+            out[:] = frames[quietest(loudness(frames, info))].mean(axis=0)
+    return noise
+
+
+def log_powers(info: FrameInfo, stage: str) -> Array:
+    """(static, bands): the map from log mel powers to the frames, for a stage that cannot work without it."""
+    if info.dct is None:
+        raise AsrError(
+            f"'{stage}' needs cepstra with c0, or log mel powers; use mfcc without use_energy, or fbank,"
+            " and no cmvn, heq or projection before it"
+        )
+    return info.dct

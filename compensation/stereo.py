@@ -1,0 +1,52 @@
+"""Learning corrections from stereo pairs."""
+
+from collections.abc import Callable
+from typing import ClassVar, TypeVar
+
+import numpy as np
+
+from asr.acoustic.stats import Moments, Posteriors
+from asr.arrays import Array
+from asr.system.dataset import Dataset, Shard
+from asr.system.frames import Batch
+from asr.system.frontend import Frontend
+from asr.system.stage import Need
+from compensation.piecewise import PiecewiseStage
+
+R = TypeVar("R")
+
+
+class StereoStage(PiecewiseStage):
+    """Clean utterances count as their own twins, so that clean speech is learnt to be left alone."""
+
+    needs: ClassVar[frozenset[Need]] = frozenset({"stereo"})
+
+
+def twin_frames(noisy: Batch, clean: Batch) -> Array:
+    """The clean frames, one for each noisy frame. Recorded twins can differ in length by a frame."""
+    if np.array_equal(noisy.bounds, clean.bounds):
+        return clean.frames
+    pairs = zip(noisy.split(), clean.split(), strict=True)
+    return np.concatenate([x.take(np.arange(len(y)), axis=0, mode="clip") if len(x) else y for y, x in pairs])
+
+
+def sum_pairs(data: Dataset, upstream: Frontend, count: Callable[[Batch, Array], R]) -> R:
+    """The sum over speakers of count(noisy frames, clean minus noisy frames)."""
+
+    def count_shard(shard: Shard, noisy: Batch, clean: Batch) -> R:
+        gaps = noisy.with_frames(twin_frames(noisy, clean) - noisy.frames)
+        counts = (count(noisy.part(span), gaps.part(span).frames) for _, span in shard.spans())
+        return sum(counts, next(counts))  # type: ignore[arg-type,return-value]
+
+    return data.sum(count_shard, data.shards, data.features(upstream), data.clean().features(upstream))
+
+
+def gap_moments(data: Dataset, upstream: Frontend, regions: Callable[[Batch], Posteriors]) -> Moments:
+    """Of clean minus noisy frames, in each region."""
+    return sum_pairs(data, upstream, lambda noisy, gaps: regions(noisy).moments(gaps))
+
+
+def shrunk_means(moments: Moments, prior: Array | None = None) -> Array:
+    """Each region's mean, with one frame of `prior` in it, which by default is the mean of all."""
+    prior = moments.sums.sum(axis=0) / moments.counts.sum() if prior is None else prior
+    return (moments.sums + prior) / (moments.counts[:, None] + 1)
