@@ -54,12 +54,12 @@ def chart(plot: Plot) -> Markup:
             base = 100.0 if plot.log_y else 100 - float(y_axis.place(0.0))
             boxes = _boxes(x_axis, left, slot / len(bars), y, base)
             traces.append(
-                Trace(series.label, bars=list(zip(*boxes, _hints(series, p.index[kept]), strict=True)))
+                Trace(series.label, bars=list(zip(*boxes, _hints(series, p.source[kept]), strict=True)))
             )
             continue
         line = " ".join(map("{},{}".format, x, y)) if series.style == "line" else ""
-        dotted = not line or len(x) <= _MOST_MARKERS
-        dots = list(zip(x, y, _hints(series, p.index[kept]), strict=True)) if dotted else []
+        dotted = not line or (len(x) != 2 and len(x) <= _MOST_MARKERS)  # two points are a guide line
+        dots = list(zip(x, y, _hints(series, p.source[kept]), strict=True)) if dotted else []
         traces.append(Trace(series.label, line, dots))
     longest = max(map(len, x_axis.ticks.values()), default=0)
     slant = min(longest, 20) if labels and longest * len(x_axis.ticks) > _LEVEL_CHARACTERS else 0
@@ -90,7 +90,7 @@ def thin(x: Array, y: Array, most: int) -> Array:
 class _Points(NamedTuple):
     x: Array
     y: Array
-    index: Array
+    source: Array
     """Where each was in its series."""
 
 

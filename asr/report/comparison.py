@@ -38,7 +38,9 @@ def rows_by_set(result: AblationResult) -> dict[str, list[Row]]:
 
 
 def lowest(rows: Sequence[Row]) -> Row:
-    return min(rows, key=lambda row: (row.result.score.wer, row.variant != row.baseline))
+    """A variant scored on other references than its baseline does not compete. A tie goes to the baseline."""
+    rivals = [row for row in rows if row.change or row.variant == row.baseline] or rows
+    return min(rivals, key=lambda row: (row.result.score.wer, row.variant != row.baseline))
 
 
 def verdict(row: Row) -> str:

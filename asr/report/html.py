@@ -50,7 +50,9 @@ def render_ablation(result: AblationResult) -> str:
         Section("Setup", setup(result.config)),
     ]
     folds = f"; cross-validated in {k} folds of speakers" if (k := result.config.cross_validate) else ""
-    return page("Ablation report", f"Variants: {len(result.variants)}{folds}.", sections)
+    corpus = f" on {name}" if (name := result.config.corpus.name) else ""
+    count = f"{len(result.variants)} variant{'s' * (len(result.variants) > 1)}"
+    return page("Ablation report", f"{count}{corpus}{folds}.", sections)
 
 
 def render_notes(title: str, notes: Sequence[Note]) -> str:

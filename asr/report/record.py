@@ -14,7 +14,7 @@ from asr.corpus.utterance import Skipped
 from asr.experiment.config import Config
 from asr.experiment.fitting import Timings
 from asr.report.page import parts
-from asr.report.tables import table
+from asr.report.tables import Columns, table
 
 _MOST_WARNINGS = 50
 
@@ -33,7 +33,10 @@ def problems(warnings: Sequence[str], skipped: Mapping[str, Sequence[Skipped]]) 
 
 
 def times(timings: Timings) -> Markup:
-    columns = {"stage": [step for step, _ in timings], "seconds": [seconds for _, seconds in timings]}
+    columns: Columns = {
+        "stage": [step for step, _ in timings],
+        "seconds": [seconds for _, seconds in timings],
+    }
     total = sum(seconds for _, seconds in timings)
     caption = f"{total:.1f} s in all. A cached stage shows the time that it took when it was computed."
     return table("Time per stage", columns, caption, bar="seconds")

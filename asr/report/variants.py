@@ -53,7 +53,7 @@ def _within(blocks: list[Markup], room: int) -> list[Markup]:
 
 def _about(variant: VariantResult, shared: int, dropped: int) -> Markup:
     lines = [f"{key}: {value}" for key, value in variant.changes.items()] or ["The config as it stands."]
-    lines.append(f"Its files are in {variant.folder}; `asr run` on its config.yaml gives its full report.")
+    lines.append(f"Its files are in {variant.folder}; running its config.yaml gives a full report.")
     if shared:
         lines.append(f"Figures shown under an earlier variant: {shared}.")
     if dropped:

@@ -3,7 +3,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 
-from asr.experiment.results import SetResult
+from asr.experiment.results import AblationResult, Row, SetResult, VariantResult
+from asr.report.html import render_ablation
+from asr.scoring.significance import Comparison
 from asr.scoring.wer import score
 
 
@@ -53,3 +55,23 @@ def noisy_set(spoken, decoded):
             changes = {"words": ("a",) * 10, "condition": condition, "effects": (Hiss(snr),)}
             copies += [replace(u, id=f"{u.id}-{condition}", source=u, **changes) for u in spoken[:2]]
     return decoded(copies, lambda u: u.words[errors[u.condition] :], unadapted=lambda u: ())
+
+
+@pytest.fixture
+def ablation(demo_run, spoken, decoded):
+    """Variants as name=(insertions an utterance, (low, change, high, p), changes to its run)."""
+
+    def make(**specs):
+        variants, rows = (
+            {"broken": VariantResult("broken", "variants/broken", {}, None, "<b>no</b> luck")},
+            [],
+        )
+        for name, (extra, test, changes) in specs.items():
+            sets = {"test": decoded(spoken[:8], lambda u, extra=extra: u.words + ("um",) * extra)}
+            run = replace(demo_run, **{"sets": sets} | changes)
+            variants[name] = VariantResult(name, f"variants/{name}", {"train": name}, run)
+            change = test and Comparison(test[1], test[0], test[2], 0.001, "speaker", 9)
+            rows.append(Row(name, "test", run.sets["test"], 1.0, "base", change, test and test[3]))
+        return render_ablation(AblationResult(demo_run.config, variants, rows, (), []))
+
+    return make

@@ -1,35 +1,11 @@
 import re
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from asr.corpus.utterance import Skipped
-from asr.experiment.results import AblationResult, Row, VariantResult
-from asr.report.html import render_ablation
 from asr.report.variants import BUDGET
-from asr.scoring.significance import Comparison
 from asr.system.notes import Heatmap, Table
-
-
-@pytest.fixture
-def ablation(demo_run, spoken, decoded):
-    """Variants as name=(insertions an utterance, (low, change, high, p), changes to its run)."""
-
-    def make(**specs):
-        variants, rows = (
-            {"broken": VariantResult("broken", "variants/broken", {}, None, "<b>no</b> luck")},
-            [],
-        )
-        for name, (extra, test, changes) in specs.items():
-            sets = {"test": decoded(spoken[:8], lambda u, extra=extra: u.words + ("um",) * extra)}
-            run = replace(demo_run, **{"sets": sets} | changes)
-            variants[name] = VariantResult(name, f"variants/{name}", {"train": name}, run)
-            change = test and Comparison(test[1], test[0], test[2], 0.001, "speaker", 9)
-            rows.append(Row(name, "test", run.sets["test"], 1.0, "base", change, test and test[3]))
-        return render_ablation(AblationResult(demo_run.config, variants, rows, (), []))
-
-    return make
 
 
 def test_changes_lie_on_the_axis_and_only_corrected_significance_is_coloured(ablation):
@@ -60,6 +36,10 @@ def test_changes_lie_on_the_axis_and_only_corrected_significance_is_coloured(abl
 
 def test_a_lead_that_could_be_chance_is_called_so(ablation):
     assert "which could be chance (p = 0.300)" in ablation(base=(2, None, {}), new=(1, (-3, -1, 1, 0.3), {}))
+
+
+def test_a_variant_scored_on_other_references_cannot_be_the_lowest(ablation):
+    assert "base is lowest, and is the baseline" in ablation(base=(2, None, {}), other=(0, None, {}))
 
 
 @pytest.mark.parametrize("specs", [{}, {"orphan": (1, None, {})}])

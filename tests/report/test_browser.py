@@ -28,7 +28,7 @@ def tab():
         browser.close()
 
 
-def test_the_page_works_offline_on_a_phone(tab, demo_run, spoken, decoded, noisy_set, tmp_path):
+def test_the_pages_work_offline_on_a_phone(tab, ablation, demo_run, spoken, decoded, noisy_set, tmp_path):
     long, names = "w" * 200, tuple(map(str, range(80)))
     odd = replace(spoken[5], id=long, speaker=long, words=(SCRIPT, "=1+1", long, *"abcdefgh"))
     run = replace(
@@ -55,4 +55,9 @@ def test_the_page_works_offline_on_a_phone(tab, demo_run, spoken, decoded, noisy
     assert tab.evaluate("document.images.length > 2 && [...document.images].every(i => i.naturalWidth)")
     assert tab.locator("audio").first.evaluate(PLAY) == pytest.approx(odd.seconds, abs=0.01)
     assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
+
+    tab.set_content(ablation(base=(2, None, {}), **{SCRIPT + long: (1, (-3, -2, -1, 0.01), {})}))
+    tab.locator("summary").last.click()
+    assert tab.evaluate("document.documentElement.scrollWidth") == 360
+    assert tab.locator("script").count() == 0
     assert not complaints

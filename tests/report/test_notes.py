@@ -1,6 +1,7 @@
 import base64
 import io
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -94,7 +95,7 @@ def test_a_huge_scatter_is_thinned_but_keeps_its_outlier():
 
 @pytest.mark.parametrize("style", ["line", "points", "bars"])
 @pytest.mark.parametrize("log_y", [False, True])
-@pytest.mark.parametrize(("y", "marks"), [([], 0), ([3.0], 1), ([2.0, 2.0], 2), ([np.nan, np.inf, 1.0], 1)])
+@pytest.mark.parametrize(("y", "marks"), [([], 0), ([3.0], 1), ([2.0] * 3, 3), ([np.nan, np.inf, 1.0], 1)])
 def test_degenerate_series_draw_what_they_can(style, log_y, y, marks):
     page = plotted(Series("s", np.arange(len(y)), np.array(y), style), log_y=log_y)
     assert len(re.findall("<circle|<rect", page)) == marks
@@ -121,3 +122,10 @@ def test_row_zero_is_at_the_top_of_a_matrix_and_the_bottom_of_a_picture():
 @pytest.mark.parametrize("values", [np.zeros((0, 3)), np.full((2, 2), np.nan)])
 def test_a_heat_map_without_values_says_so(values):
     assert "no values" in render_notes("page", [Heatmap("m", values)])
+
+
+def test_the_documented_example(tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs" / "report.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    exec(re.search("```python\n(.*?)```", manual, re.S)[1], {})
+    assert "<h3>Spectrum</h3>" in Path("notes.html").read_text(encoding="utf-8")
