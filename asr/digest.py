@@ -3,15 +3,23 @@
 import json
 import re
 import sys
+import uuid
 from collections.abc import Mapping
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xxhash
 
-_IMPORT = re.compile(r"^\s*(?:from\s+([\w.]+)\s+import\s+(\([^)]*\)|.*)|import\s+([\w.]+))", re.MULTILINE)
+PACKAGES = frozenset({"asr", "frontends", "compensation"})
+_ENGINE = Path(__file__).parents[1]
+_LIBRARIES = ("gmm-asr", "numpy", "scipy", "numba", "scikit-learn", "librosa", "soundfile", "soxr")
+_taken: dict[str, tuple[object, str]] = {}
+"""By module: the spec that it was loaded with, and its digest."""
+
+_IMPORT = re.compile(r"^[ \t]*(?:from\s+([\w.]+)\s+import\s+(\([^)]*\)|.*)|import\s+(.*))", re.MULTILINE)
 _TYPE_ONLY = re.compile(r"^if TYPE_CHECKING:\n(?:[ \t].*\n|\n)*", re.MULTILINE)
 
 
@@ -43,37 +51,59 @@ def file_digest(path: Path) -> str:
 
 
 @cache
-def _scan(file: Path, roots: tuple[Path, ...], packages: frozenset[str]) -> tuple[str, list[Path]]:
-    """A source file's digest, and the files of `packages` that it imports."""
-    source = file.read_text(encoding="utf-8")
-    modules = []
-    for parent, names, plain in _IMPORT.findall(_TYPE_ONLY.sub("", source)):
-        modules += [plain or parent, *(f"{parent}.{name}" for name in re.findall(r"\b[a-z]\w*", names))]
-    candidates = []
-    for module in modules:
-        name = module.lstrip(".")
-        if dots := len(module) - len(name):
-            candidates.append(file.parents[dots - 1].joinpath(*name.split(".")))
-        elif name.partition(".")[0] in packages or not packages:
-            candidates += [root.joinpath(*name.split(".")) for root in roots]
-    found = (Path(f"{path}.py") for path in candidates)
-    return digest(source), [path for path in found if path.is_file()]
+def library_digest() -> str:
+    """Of the versions of the libraries that results depend on."""
+    return digest([version(name) for name in _LIBRARIES])
 
 
 @cache
+def _scan(file: Path, root: Path, package: str) -> tuple[str, list[Path]]:
+    """A source file's digest, and the files that it imports from the engine and from `package` under `root`.
+
+    With no package, it is a loose script, and any module beside it counts.
+    """
+    source = file.read_text("utf-8-sig", "surrogateescape")
+    modules = []
+    for parent, names, plain in _IMPORT.findall(_TYPE_ONLY.sub("", source)):
+        prefix = parent if parent.endswith(".") else f"{parent}."
+        modules += re.findall(r"[\w.]+", plain or parent)
+        modules += [prefix + name for name in re.findall(r"\b[a-z_]\w*", names)]
+    candidates = []
+    for module in modules:
+        name = module.lstrip(".")
+        parts, dots = name.split("."), len(module) - len(name)
+        if dots or parts[0] in PACKAGES or package in (parts[0], ""):
+            folder = file.parents[dots - 1] if dots else _ENGINE if parts[0] in PACKAGES else root
+            candidates.append(Path(f"{folder.joinpath(*parts)}.py"))
+            if parts[0] not in PACKAGES:  # whose __init__ files hold only tables of names
+                candidates.append(folder.joinpath(*parts, "__init__.py"))
+    return digest(source), [path for path in candidates if path.is_file()]
+
+
 def source_digest(module: str) -> str:
-    """A digest of a loaded module's source and of all that it imports from the engine or its own package."""
-    location = getattr(sys.modules[module], "__file__", None)
-    if location is None or not Path(location).is_file():
-        return digest(module, id(sys.modules[module]), np.random.default_rng().random())  # never matches
-    file = Path(location)
+    """A digest of a loaded module's source and of all that it imports from the engine or its own package.
+
+    It is taken once for each loading, since a later edit does not change the code that is running.
+    """
+    loaded = sys.modules[module]
+    if module not in _taken or _taken[module][0] is not loaded.__spec__:
+        location = getattr(loaded, "__file__", None)
+        if location is None or not Path(location).is_file():
+            return uuid.uuid4().hex  # typed at a prompt or in a notebook: it never matches
+        _taken[module] = loaded.__spec__, _with_imports(module, Path(location).absolute())
+    return _taken[module][1]
+
+
+def _with_imports(module: str, file: Path) -> str:
     depth = module.count(".") + (file.stem == "__init__")
-    roots = (Path(__file__).parents[1], file.parents[depth])
-    packages = frozenset({"asr", "frontends", "compensation", module.partition(".")[0]} if depth else ())
+    root, package = file.parents[depth], module.partition(".")[0]
+    if not depth and root.name not in ("site-packages", "dist-packages"):
+        package = ""
     digests: dict[Path, str] = {}
-    pending = [file]
+    digests[file], imported = _scan.__wrapped__(file, root, package)
+    pending = list(imported)
     while pending:
-        if (file := pending.pop()) not in digests:
-            digests[file], imported = _scan(file, roots, packages)
+        if (other := pending.pop()) not in digests:
+            digests[other], imported = _scan(other, root, package)
             pending += imported
     return digest(sorted(digests.values()))

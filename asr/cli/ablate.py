@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from asr.cli.options import AllowCommands, ConfigName, Jobs, NoCache, Out, Sets, out_folder
+from asr.cli.options import AllowCommands, ConfigName, Jobs, NoCache, Out, Scheduler, Sets, out_folder
 
 Only = Annotated[
     list[str] | None,
@@ -18,6 +18,7 @@ def ablate(
     sets: Sets = None,
     only: Only = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     no_cache: NoCache = False,
     allow_commands: AllowCommands = False,
 ) -> None:
@@ -33,7 +34,7 @@ def ablate(
             folder,
             sets or (),
             only=only or (),
-            jobs=jobs,
+            jobs=jobs, scheduler=scheduler,
             cache=not no_cache,
             allow_commands=allow_commands,
         )

@@ -32,10 +32,10 @@ def main() -> None:
         print(*(f"error: {problem}" for problem in error.problems), sep="\n", file=sys.stderr)
         sys.exit(2)
     except OSError as error:
-        remedy = (
-            "free some space and run again"
-            if error.errno == errno.ENOSPC
-            else "check the path and its permissions"
-        )
-        print(f"error: {error.filename or 'a file'}: {error.strerror or error}; {remedy}", file=sys.stderr)
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            place = error.filename or "the cache or the output folder"
+            remedy = "free some space (`asr cache` shows what the cache takes) and run again, which resumes"
+        else:
+            place, remedy = error.filename or "a file", "check the path and its permissions"
+        print(f"error: {place}: {error.strerror or error}; {remedy}", file=sys.stderr)
         sys.exit(2)

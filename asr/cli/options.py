@@ -14,6 +14,9 @@ Sets = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="Override the config, as in decode.beam=15."),
 ]
 Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Threads. Default: one for each core.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster, as in tcp://head:8786.")
+]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor keep cached results.")]
 AllowCommands = Annotated[
     bool, typer.Option("--allow-commands", help="Run the shell commands in wav.scp lines that end in |.")

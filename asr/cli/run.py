@@ -1,6 +1,6 @@
 """`asr run`."""
 
-from asr.cli.options import AllowCommands, ConfigName, Jobs, NoCache, Out, Sets, out_folder
+from asr.cli.options import AllowCommands, ConfigName, Jobs, NoCache, Out, Scheduler, Sets, out_folder
 
 
 def run(
@@ -8,6 +8,7 @@ def run(
     out: Out = None,
     sets: Sets = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     no_cache: NoCache = False,
     allow_commands: AllowCommands = False,
 ) -> None:
@@ -19,6 +20,6 @@ def run(
     folder = out_folder(out, config)
     with progress.shown():
         result = runner.run(
-            config, folder, sets or (), jobs=jobs, cache=not no_cache, allow_commands=allow_commands
+            config, folder, sets or (), jobs=jobs, scheduler=scheduler, cache=not no_cache, allow_commands=allow_commands
         )
     print_run(result, folder)

@@ -1,7 +1,8 @@
 """`ablate`: the variants of a config, run side by side and compared."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from asr.digest import digest
 from asr.errors import AsrError
 from asr.experiment.ablation_table import compared, grid_plots
+from asr.experiment.cluster import Cluster
 from asr.experiment.config import Config
 from asr.experiment.cross_validation import cross_validate
 from asr.experiment.inputs import Inputs
@@ -19,7 +21,9 @@ from asr.experiment.results import AblationResult, RunResult, VariantResult
 from asr.experiment.runner import check
 from asr.experiment.variants import Variant, as_text, expand
 from asr.experiment.workshop import open_workshop
+from asr.progress import track
 from asr.system.dataset import Workshop
+from asr.system.pool import Threads
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +37,7 @@ def ablate(
     *,
     only: Sequence[str] = (),
     jobs: int | None = None,
+    scheduler: str | None = None,
     cache: bool = True,
     allow_commands: bool = False,
 ) -> AblationResult:
@@ -51,10 +56,9 @@ def ablate(
         log.warning("%s", warning)
 
     runs: dict[str, RunResult] = {}
-    with open_workshop(jobs, cache) as workshop:
-        for number, (name, job) in enumerate(ready.items(), 1):
-            log.info("variant %d of %d: %s", number, len(ready), name)
-            if isinstance(outcome := _attempt(job, workshop), str):
+    with open_workshop(jobs, cache, scheduler) as workshop:
+        for name, outcome in zip(ready, _outcomes(ready, workshop), strict=True):
+            if isinstance(outcome, str):
                 errors[name] = outcome
                 log.warning("%s failed: %s", name, outcome)
                 continue
@@ -100,6 +104,23 @@ def _prepare(variants: Sequence[Variant], allow_commands: bool) -> tuple[dict[st
     return ready, errors
 
 
+def _outcomes(ready: dict[str, Job], workshop: Workshop) -> Iterator[RunResult | str]:
+    """One variant at a time, its shards in parallel, so that each finds all that the earlier ones made.
+
+    On a cluster, when there are enough to keep every thread busy, those after the first are each one task.
+    """
+    pool, jobs = workshop.pool, list(ready.values())
+    alike = len({config.plugins for config, _, _ in jobs}) == 1  # a worker has one table of stages
+    whole = jobs[1:] if isinstance(pool, Cluster) and alike and len(jobs) > pool.jobs else []
+    for number, name in enumerate(list(ready)[: len(jobs) - len(whole)], 1):
+        log.info("variant %d of %d: %s", number, len(jobs), name)
+        yield _attempt(ready[name], workshop)
+    if whole:
+        log.info("%d more variants, each on one worker", len(whole))
+        alone = Workshop(Threads(), workshop.store, workshop.scratch)
+        yield from track(pool.map(lambda job: _attempt(job, deepcopy(alone)), whole), "variants", len(whole))
+
+
 def _attempt(job: Job, workshop: Workshop) -> RunResult | str:
     """The result, or what went wrong."""
     config, inputs, warnings = job
@@ -107,7 +128,7 @@ def _attempt(job: Job, workshop: Workshop) -> RunResult | str:
         return replace(cross_validate(config, inputs, workshop, need_model=False), warnings=warnings)
     except AsrError as error:
         return str(error)
-    except OSError:  # a full disk or a lost cluster would fail every variant
+    except OSError:  # a full disk would fail every variant
         raise
     except Exception as error:
         log.debug("the variant failed", exc_info=True)

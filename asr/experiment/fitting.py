@@ -4,14 +4,23 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
+from typing import TypeVar
 
-from asr.digest import digest, source_digest
+from numba.core.event import install_timer
+
+from asr.digest import digest, file_digest, source_digest
 from asr.experiment.config import Config
 from asr.language.lexicon import Lexicon
+from asr.system import aligning
 from asr.system.dataset import Dataset
 from asr.system.frontend import Frontend, Step, arrange
+from asr.system.registry import register
 from asr.system.stage import AdaptStage, FrameStage, TrainStage
 from asr.system.system import System
+
+T = TypeVar("T")
+_OWN_SOURCE = file_digest(Path(__file__))
 
 Timings = tuple[tuple[str, float], ...]
 """Each step's name and the seconds that it took when it was computed."""
@@ -24,12 +33,23 @@ class Fitted:
     timings: Timings
 
 
+def timed(work: Callable[[], T]) -> tuple[T, float]:
+    """The result and its seconds, less those spent compiling or loading kernels."""
+    start, compiling = time.perf_counter(), list[float]()
+    with install_timer("numba:compiler_lock", compiling.append):
+        result = work()
+    return result, max(0.0, time.perf_counter() - start - sum(compiling))
+
+
 def fit(config: Config, data: Dataset, lexicon: Lexicon, rate: int) -> Fitted:
     """Loads the last result that is cached, and computes only those after it."""
+    for stage in (*config.frontend, *config.train, *config.adapters):
+        register(type(stage))  # cached systems name their stages, and two plug-ins may use one name
     audio, filters, frame_stages = arrange(config.frontend)
     entries = [(p.word, p.phones, p.probability, p.silence_after) for p in lexicon.pronunciations]
     head = Frontend(rate, Step(audio, audio.prepare(rate)), filters)
-    keys = [digest(head.key, data.key, entries, lexicon.graphemic, source_digest("asr.system.aligning"))]
+    code = _OWN_SOURCE, source_digest(aligning.__name__)
+    keys = [digest(head.key, data.key, entries, lexicon.graphemic, code)]
     steps: list[tuple[str, Callable[[System], System]]] = []
     for stages, function in (
         (frame_stages, _fit_frames),
@@ -46,8 +66,8 @@ def fit(config: Config, data: Dataset, lexicon: Lexicon, rate: int) -> Fitted:
 
         def compute() -> tuple[System, Timings]:
             (system, timings), (name, step) = after(count - 1), steps[count - 1]
-            start = time.perf_counter()
-            return step(system), (*timings, (name, time.perf_counter() - start))
+            system, seconds = timed(partial(step, system))
+            return system, (*timings, (name, seconds))
 
         return data.workshop.store.fetch(keys[count], compute)
 

@@ -62,6 +62,7 @@ def write_ablation(result: AblationResult, folder: Path) -> None:
     out.write_text("ablation.csv", exports.ablation_csv(result))
     out.write_text("ablation.md", exports.ablation_markdown(result))
     out.write_text("ablation.tex", exports.ablation_latex(result))
+    out.write_text("report.html", html.render_ablation(result))
 
 
 def write_tables(notes: Sequence[Note], out: OutFolder) -> None:

@@ -34,6 +34,7 @@ def run(
     overrides: Overrides = (),
     *,
     jobs: int | None = None,
+    scheduler: str | None = None,
     cache: bool = True,
     allow_commands: bool = False,
 ) -> RunResult:
@@ -43,7 +44,7 @@ def run(
         claim_run(Path(out), resolved, inputs)
     for warning in warnings:
         log.warning("%s", warning)
-    with open_workshop(jobs, cache) as workshop:
+    with open_workshop(jobs, cache, scheduler) as workshop:
         result = replace(cross_validate(resolved, inputs, workshop), warnings=warnings)
     if out is not None:
         write_run(result, Path(out))

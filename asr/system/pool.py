@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol, TypeVar
 
 T = TypeVar("T")
@@ -25,18 +26,22 @@ class Threads:
     jobs: int = 1
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-        """Runs only a little ahead of the caller, so unread results do not pile up."""
         if self.jobs == 1:
             yield from map(function, items)
             return
-        pending: deque[Future[R]] = deque()
         executor = ThreadPoolExecutor(self.jobs)
         try:
-            for item in items:
-                pending.append(executor.submit(function, item))
-                if len(pending) > 2 * self.jobs:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
+            yield from in_order(partial(executor.submit, function), items, self.jobs)
         finally:
             executor.shutdown(cancel_futures=True)
+
+
+def in_order(submit: Callable[[T], Future[R]], items: Iterable[T], jobs: int) -> Iterator[R]:
+    """Runs only a little ahead of the caller, so unread results do not pile up."""
+    pending: deque[Future[R]] = deque()
+    for item in items:
+        pending.append(submit(item))
+        if len(pending) > 2 * jobs:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()

@@ -2,11 +2,13 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from asr.system.archive import DAMAGED, read_archive, write_archive
+from asr.digest import digest, library_digest
+from asr.system.archive import read_archive, write_archive
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -20,14 +22,19 @@ class Store:
 
     def fetch(self, key: str, make: Callable[[], T]) -> T:
         """The stored value, or else the one that `make` gives. A damaged entry is made again."""
+        key = digest(key, library_digest())
         path = self.folder / key[:2] / f"{key}.entry"
         try:
-            return read_archive(path)
+            label, value = read_archive(path)
+            if label != key:
+                raise ValueError("it is another entry")
+            return value
         except FileNotFoundError:
             pass
-        except (*DAMAGED, OSError):
+        except Exception:  # damaged bytes can raise nearly anything
             log.warning("%s is damaged, so it is being computed again", path)
         value = make()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_archive(path, value)
+        with suppress(FileNotFoundError):  # the cache was cleared meanwhile
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_archive(path, (key, value))
         return value
