@@ -51,14 +51,15 @@ def fit(config: Config, data: Dataset, lexicon: Lexicon, rate: int) -> Fitted:
     code = _OWN_SOURCE, source_digest(aligning.__name__)
     keys = [digest(head.key, data.key, entries, lexicon.graphemic, code)]
     steps: list[tuple[str, Callable[[System], System]]] = []
-    for stages, function in (
-        (frame_stages, _fit_frames),
-        (config.train, _train),
-        (config.adapters, _fit_adapter),
+    modelled = data.originals() if config.corpus.train.copies == "frontend" else data
+    for stages, function, speech in (
+        (frame_stages, _fit_frames, data),
+        (config.train, _train, modelled),
+        (config.adapters, _fit_adapter, modelled),
     ):
         for stage in stages:
-            keys.append(digest(keys[-1], stage.key()))
-            steps.append((stage.name, partial(function, stage, data)))  # type: ignore[arg-type]
+            keys.append(digest(keys[-1], stage.key(), speech.key))
+            steps.append((stage.name, partial(function, stage, speech)))  # type: ignore[arg-type]
 
     def after(count: int) -> tuple[System, Timings]:
         if count == 0:
