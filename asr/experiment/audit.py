@@ -17,7 +17,7 @@ def _some(items: Iterable[str]) -> str:
 
 
 def audit(inputs: Inputs) -> list[str]:
-    """Warnings. Raises AsrError if the lexicon plainly does not belong to the corpus or the language model."""
+    """Warnings. Raises AsrError if the lexicon plainly does not belong to the corpus or the LM."""
     warnings, train = [], inputs.train.utterances
     sets = {"train": inputs.train, **({"dev": inputs.dev} if inputs.dev else {}), **inputs.tests}
     heard, lm = {u.content for u in train}, inputs.language.fixed
@@ -34,8 +34,9 @@ def audit(inputs: Inputs) -> list[str]:
             )
         if narrow := narrow_band(speech.utterances, inputs.rate):
             warnings.append(
-                f"{name}: {len(narrow)} utterances, such as {narrow[0].id}, are narrow-band ({narrow[0].rate} Hz) for"
-                f" a {inputs.rate} Hz model, which costs accuracy; `sample_rate: {narrow[0].rate}` suits them"
+                f"{name}: {len(narrow)} utterances, such as {narrow[0].id}, are narrow-band"
+                f" ({narrow[0].rate} Hz) for a {inputs.rate} Hz model, which costs accuracy;"
+                f" `sample_rate: {narrow[0].rate}` suits them"
             )
         if inputs.lexicon and (missing := missing_words(inputs.lexicon, transcripts)):
             listing = _some(f"{word} ({count})" for word, count in missing.most_common())

@@ -68,9 +68,8 @@ def _collecting(problems: list[str]) -> Iterator[None]:
 def read_inputs(config: Config, allow_commands: bool = False) -> Inputs:
     """Raises one AsrError that lists every problem."""
     corpus, problems = config.corpus, list[str]()
-    tests = {name: spec for name, spec in corpus.test.items() if spec} or (
-        {"test": SetConfig()} if corpus.name else {}
-    )
+    given = corpus.test or {"test": SetConfig() if corpus.name else None}
+    tests = {name: spec for name, spec in given.items() if spec}
     unplaced = corpus.train.path is None or any(
         spec and spec.path is None for spec in [corpus.dev, *tests.values()]
     )

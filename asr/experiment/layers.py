@@ -49,7 +49,7 @@ def read_layers(source: Source, overrides: Overrides = (), children: tuple[Path,
         raw, children = read_yaml(path), (*children, path.resolve())
         if not isinstance(raw, dict):
             raise AsrError(at(path, None, "a config is a mapping, such as `corpus: {train: DIR, test: DIR}`"))
-    parent = dict(_pairs(overrides)).get("extends", raw.pop("extends", None))
+    parent = dict(override_pairs(overrides)).get("extends", raw.pop("extends", None))
     if parent is not None and not isinstance(parent, str | PathLike):
         raise AsrError(at(children[-1] if children else "config", None, "'extends' takes one name or path"))
     return merge({} if parent is None else read_layers(parent, (), children), raw)
@@ -76,7 +76,11 @@ def _merged(base: Any, layer: Any) -> Any:
 def _without_paths(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
-    return {k: _without_paths(v) for k, v in value.items() if k not in _SET_KEYS - {"augment", "copies"} and k != "dev"}
+    return {
+        k: _without_paths(v)
+        for k, v in value.items()
+        if k not in _SET_KEYS - {"augment", "copies"} and k != "dev"
+    }
 
 
 def _as_mapping(value: Any, key: str) -> Any:
@@ -112,7 +116,7 @@ def with_defaults(raw: Raw) -> Raw:
 
 def assemble(raw: Raw, overrides: Overrides = ()) -> Raw:
     """The config with its defaults, and with each KEY=VALUE set. A key may reach into a stage's options."""
-    pairs = [(key, value) for key, value in _pairs(overrides) if key != "extends"]
+    pairs = [(key, value) for key, value in override_pairs(overrides) if key != "extends"]
     for key, value in pairs:
         if (key.partition(".")[0] not in STAGE_LISTS and ".augment." not in key) or "." not in key:
             raw = merge(raw, _nested(key, value))
@@ -123,7 +127,7 @@ def assemble(raw: Raw, overrides: Overrides = ()) -> Raw:
     return raw
 
 
-def _pairs(overrides: Overrides) -> list[tuple[str, Any]]:
+def override_pairs(overrides: Overrides) -> list[tuple[str, Any]]:
     return list(overrides.items() if isinstance(overrides, Mapping) else map(_parse_override, overrides))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from asr.digest import digest
 from asr.text import fold
 
 SILENCE = "<sil>"
@@ -45,6 +46,10 @@ class Lexicon:
         for entry in self.pronunciations:
             table[fold(entry.word)] = (*table.get(fold(entry.word), ()), entry)
         return table
+
+    @cached_property
+    def key(self) -> str:
+        return digest([list(vars(entry).values()) for entry in self.pronunciations], self.graphemic)
 
     def lookup(self, word: str) -> tuple[Pronunciation, ...]:
         """The pronunciations of a word in any spelling that folds to it; empty if it has none."""

@@ -89,8 +89,10 @@ class Graph:
 
     @cached_property
     def rows(self) -> Array:
-        """(N, 4) all that the search needs of most states, in one place: twice the pdf plus 1 at a word's end,
-        the first arc's target, and the bits of the first two arcs' weights (-inf for an arc that is not there).
+        """(N, 4) all that the search needs of most states, in one place.
+
+        That is twice the pdf, plus 1 at a word's end; the first arc's target; and the bits of the first two
+        arcs' weights, which are -inf for an arc that is not there.
         """
         rows, first, sizes = np.zeros((len(self.pdf), 4), np.int32), self.offsets[:-1], np.diff(self.offsets)
         rows[:, 0] = 2 * np.maximum(self.pdf, 0) + (self.word >= 0)

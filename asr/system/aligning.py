@@ -7,7 +7,7 @@ from asr.search.beam import Beam, search
 from asr.search.compile import transcript_graph
 from asr.search.graph import Graph
 from asr.system.column import Column
-from asr.system.dataset import Dataset
+from asr.system.dataset import Dataset, Shard
 from asr.system.frames import Batch
 from asr.system.system import System
 
@@ -28,16 +28,12 @@ def features_of(system: System, data: Dataset) -> Column[Batch]:
 
 def transcript_graphs(system: System, data: Dataset) -> Column[Graph]:
     tying, lexicon = system.model.tying, system.lexicon
-    key = digest(
-        "graphs", tying.phones, tying.roots, tying.nodes, tying.questions, tying.cross_word, id(lexicon)
-    )
+    trees = tying.phones, tying.roots, tying.nodes, tying.questions, tying.cross_word
 
-    def build() -> tuple[Column[Graph], object]:  # holding the lexicon keeps its id from being reused
-        return data.column(
-            lambda shard: transcript_graph(shard.transcripts, lexicon, tying), data.shards
-        ), lexicon
+    def build(shard: Shard) -> Graph:
+        return transcript_graph(shard.transcripts, lexicon, tying)
 
-    return data.remember(key, build)[0]
+    return data.remember(digest("graphs", trees, lexicon.key), lambda: data.column(build, data.shards))
 
 
 def align(system: System, data: Dataset, beam: Beam = FORCED) -> Column[Alignment]:

@@ -37,6 +37,8 @@ class Workshop:
     pool: Pool
     store: Store
     scratch: Path
+    memories: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """What each dataset remembers, by its key, so that equal datasets share their columns."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +78,6 @@ class Dataset:
 
     shards: tuple[Shard, ...]
     workshop: Workshop
-    _memory: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, utterances: Sequence[Utterance], workshop: Workshop) -> "Dataset":
@@ -159,9 +160,10 @@ class Dataset:
 
     def remember(self, key: str, make: Callable[[], R]) -> R:
         """Keep the last few values, so that consecutive stages share their columns."""
-        value = self._memory[key] = self._memory.pop(key) if key in self._memory else make()
-        for oldest in list(self._memory)[:-REMEMBERED]:
-            del self._memory[oldest]
+        memory = self.workshop.memories.setdefault(self.key, {})
+        value = memory[key] = memory.pop(key) if key in memory else make()
+        for oldest in list(memory)[:-REMEMBERED]:
+            del memory[oldest]
         return value
 
     def features(self, frontend: Frontend, voices: Mapping[str, Voice] | None = None) -> Column[Batch]:

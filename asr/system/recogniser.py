@@ -87,7 +87,7 @@ def _parts(whole: Pass, step: Step[AdaptStage], graph: Graph) -> Iterator[tuple[
 
 
 def adapted(system: System, step: Step[AdaptStage], evidence: Evidence) -> System:
-    """The first-pass model stays in use if the adapter changes nothing, or brings a first-pass model of its own."""
+    """The first-pass model stays in use if the adapter changes nothing, or brings one of its own."""
     result = step.stage.adapt(system, evidence, step.params)
     return (
         result
