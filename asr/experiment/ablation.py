@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from copy import deepcopy
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -19,6 +18,7 @@ from asr.experiment.outputs import claim_ablation, claim_run, variant_folders, w
 from asr.experiment.plan import check_plan
 from asr.experiment.results import AblationResult, RunResult, VariantResult
 from asr.experiment.runner import check
+from asr.experiment.sharing import SharedWorkshop
 from asr.experiment.variants import Variant, as_text, expand
 from asr.experiment.workshop import open_workshop
 from asr.progress import track
@@ -110,15 +110,16 @@ def _outcomes(ready: dict[str, Job], workshop: Workshop) -> Iterator[RunResult |
     On a cluster, when there are enough to keep every thread busy, those after the first are each one task.
     """
     pool, jobs = workshop.pool, list(ready.values())
+    together = SharedWorkshop(pool, workshop.store, workshop.scratch)
     alike = len({config.plugins for config, _, _ in jobs}) == 1  # a worker has one table of stages
     whole = jobs[1:] if isinstance(pool, Cluster) and alike and len(jobs) > pool.jobs else []
     for number, name in enumerate(list(ready)[: len(jobs) - len(whole)], 1):
         log.info("variant %d of %d: %s", number, len(jobs), name)
-        yield _attempt(ready[name], workshop)
+        yield _attempt(ready[name], together)
     if whole:
         log.info("%d more variants, each on one worker", len(whole))
         alone = Workshop(Threads(), workshop.store, workshop.scratch)
-        yield from track(pool.map(lambda job: _attempt(job, deepcopy(alone)), whole), "variants", len(whole))
+        yield from track(pool.map(lambda job: _attempt(job, alone), whole), "variants", len(whole))
 
 
 def _attempt(job: Job, workshop: Workshop) -> RunResult | str:
