@@ -78,9 +78,14 @@ class Projection(TrainStage, TiedSchedule):
     def describe(self, chain: Sequence[FrameInfo]) -> Sequence[FrameInfo]:
         statics = chain[: count_static_steps(chain) + 1]
         stacked = statics[-1].dim * (2 * self.context + 1)
+        if chain[-1].normalised and not statics[-1].normalised:
+            raise AsrError(
+                f"{self.name} replaces deltas or stacking and all that follows them, so it would drop the"
+                " front-end's normalisation; move that before them"
+            )
         if stacked > WIDEST_INPUT:
             raise AsrError(
-                f"{self.name}: {stacked} stacked dimensions are over the limit of {WIDEST_INPUT}; lower context"
+                f"{self.name}: {stacked} stacked dimensions are more than {WIDEST_INPUT}; lower context"
             )
         if (self.dim or 0) > stacked:
             raise AsrError(
@@ -101,6 +106,13 @@ class Projection(TrainStage, TiedSchedule):
 
     def gather(self, system: System, data: Dataset) -> Classes:
         tying, statics = system.model.tying, system.frontend.statics()
+        for step in system.frontend.steps[len(statics.steps) :]:
+            if step.params and not isinstance(step.stage, Affine):
+                raise AsrError(
+                    f"{self.name} replaces all that follows the static features, so it would drop what"
+                    f" '{step.stage.name}' has learnt; in train, put {self.name} before the stage that adds"
+                    " it, or in frontend, move it before deltas"
+                )
         class_of, context, n = self.class_of(tying), self.context, statics.info.dim * (2 * self.context + 1)
         weights, prior = np.ones(class_of.max() + 1), self.covariance_prior(n)
         weights[class_of[:-1][tying.pdf_phone <= GARBAGE_ID]] = self.silence_weight
@@ -117,11 +129,14 @@ class Projection(TrainStage, TiedSchedule):
         features = data.features(statics, warps_only(system))
         return whiten(data.sum(count, features, align(system, data), description=self.name), prior or 0.0)
 
-    def retrain(self, system: System, data: Dataset, classes: Classes, rows: Array) -> System:
+    def moved(self, system: System, classes: Classes, rows: Array) -> System:
+        """The system with the projection in its front-end, and no model yet."""
         step = Affine(dim=len(rows), context=self.context)
         frontend = system.frontend.statics().then(step, {"matrix": affine(rows, classes.centre)})
-        moved = replace(system, frontend=frontend, acoustic=None, first_pass=None, voices=warps_only(system))
-        tying, alignments = system.model.tying, align(system, data)
+        return replace(system, frontend=frontend, acoustic=None, first_pass=None, voices=warps_only(system))
+
+    def retrain(self, system: System, data: Dataset, classes: Classes, rows: Array) -> System:
+        moved, tying, alignments = self.moved(system, classes, rows), system.model.tying, align(system, data)
         if tying.uses_context and self.new_trees:
             sized = self.model_copy(update={"states": self.states or tying.n_pdfs})
             return retie(tying, alignments, moved, data, sized).run(self.name, tied_gaussians(data))
