@@ -6,28 +6,23 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from asr.digest import digest
 from asr.errors import AsrError
 from asr.experiment.ablation_table import compared, grid_plots
 from asr.experiment.cluster import Cluster
 from asr.experiment.config import Config
 from asr.experiment.cross_validation import cross_validate
-from asr.experiment.inputs import Inputs
 from asr.experiment.layers import Overrides, Source
 from asr.experiment.outputs import claim_ablation, claim_run, variant_folders, write_ablation, write_variant
-from asr.experiment.plan import check_plan
+from asr.experiment.preparation import Job, prepare_variants
 from asr.experiment.results import AblationResult, RunResult, VariantResult
-from asr.experiment.runner import check
 from asr.experiment.sharing import SharedWorkshop
-from asr.experiment.variants import Variant, as_text, expand
+from asr.experiment.variants import as_text, expand
 from asr.experiment.workshop import open_workshop
 from asr.progress import track
 from asr.system.dataset import Workshop
 from asr.system.pool import Threads
 
 log = logging.getLogger(__name__)
-
-Job = tuple[Config, Inputs, list[str]]
 
 
 def ablate(
@@ -43,7 +38,7 @@ def ablate(
 ) -> AblationResult:
     """Run the variants in the config's `ablate` section, or `only` some. One that fails stops no other."""
     base, variants = expand(config, overrides, [only] if isinstance(only, str) else only)
-    ready, errors = _prepare(variants, allow_commands)
+    ready, errors = prepare_variants(variants, allow_commands)
     if not ready:
         raise AsrError(*dict.fromkeys(line for error in errors.values() for line in error.splitlines()))
     folders = variant_folders([variant.name for variant in variants])
@@ -80,28 +75,6 @@ def ablate(
         if out is not None:
             write_ablation(result, Path(out))
     return result
-
-
-def _prepare(variants: Sequence[Variant], allow_commands: bool) -> tuple[dict[str, Job], dict[str, str]]:
-    """The variants that can run, and why the others cannot. Those with the same inputs read them once."""
-    known: dict[str, tuple[Inputs, list[str]]] = {}
-    ready, errors = {}, {}
-    for variant in variants:
-        if (config := variant.config) is None:
-            errors[variant.name] = variant.error
-            continue
-        key = digest(config.model_dump(exclude={"frontend", "train", "adapt", "decode"}))
-        try:
-            if key not in known:
-                known[key] = check(config, allow_commands=allow_commands)[1:]
-            inputs, warnings = known[key]
-            check_plan(config, inputs.rate, inputs.train.utterances)
-            if not (inputs.tests or inputs.dev or config.cross_validate):
-                raise AsrError("there is nothing to score; give corpus.test or cross_validate")
-            ready[variant.name] = config, inputs, warnings
-        except AsrError as error:
-            errors[variant.name] = str(error)
-    return ready, errors
 
 
 def _outcomes(ready: dict[str, Job], workshop: Workshop) -> Iterator[RunResult | str]:

@@ -5,27 +5,27 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from asr.experiment.audit import audit
+from asr.errors import AsrError
 from asr.experiment.config import Config, load_config
-from asr.experiment.cross_validation import check_folds, cross_validate
-from asr.experiment.inputs import Inputs, read_inputs
+from asr.experiment.cross_validation import cross_validate
 from asr.experiment.layers import Overrides, Source
 from asr.experiment.outputs import claim_run, write_run
+from asr.experiment.preparation import Job, prepare, prepare_variants
 from asr.experiment.results import RunResult
+from asr.experiment.variants import expand
 from asr.experiment.workshop import open_workshop
 
 log = logging.getLogger(__name__)
 
 
-def check(
-    config: Source | Config, overrides: Overrides = (), *, allow_commands: bool = False
-) -> tuple[Config, Inputs, list[str]]:
-    """The config, what it names, and warnings. Raises an AsrError that lists every problem."""
-    resolved = load_config(config, overrides)
-    inputs = read_inputs(resolved, allow_commands)
-    if resolved.corpus.test and not any(resolved.corpus.test.values()):
-        inputs = replace(inputs, tests={})
-    return resolved, inputs, audit(inputs) + check_folds(resolved, inputs)
+def check(config: Source | Config, overrides: Overrides = (), *, allow_commands: bool = False) -> Job:
+    """The config, what it names, and warnings. One AsrError lists every problem, in variants too."""
+    job = prepare(load_config(config, overrides), allow_commands)
+    if job.config.ablate:
+        _, errors = prepare_variants(expand(config, overrides, ())[1], allow_commands)
+        if errors:
+            raise AsrError(*(f"variant '{name}': {error}" for name, error in errors.items()))
+    return job
 
 
 def run(
@@ -38,8 +38,8 @@ def run(
     cache: bool = True,
     allow_commands: bool = False,
 ) -> RunResult:
-    """Train, decode and score. `config` is a path, a bundled name or a mapping; files go to `out` if given."""
-    resolved, inputs, warnings = check(config, overrides, allow_commands=allow_commands)
+    """Train, decode and score. `config` is a path, a bundled name or a mapping. Files go to `out`."""
+    resolved, inputs, warnings = prepare(load_config(config, overrides), allow_commands)
     if out is not None:
         claim_run(Path(out), resolved, inputs)
     for warning in warnings:

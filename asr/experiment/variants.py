@@ -11,8 +11,7 @@ from pydantic import Field
 
 from asr.errors import AsrError, suggest
 from asr.experiment.config import Config, load_config
-from asr.experiment.layers import STAGE_LISTS, Overrides, Source, merge, stage_name
-from asr.experiment.layers import _pairs as override_pairs
+from asr.experiment.layers import STAGE_LISTS, Overrides, Source, merge, override_pairs, stage_name
 from asr.experiment.validation import validated
 from asr.system.stage import AudioStage, Options, Stage
 

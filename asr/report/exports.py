@@ -48,7 +48,7 @@ def write_csv(path: Path, columns: Mapping[str, Array]) -> None:
             values: list[Any] = [None] * (len(parts[0]) * len(parts))
             for place, part in enumerate(parts):
                 items = part.tolist()
-                values[place :: len(parts)] = items if part.dtype.kind in _FORMATS else map(cell, items)
+                values[place :: len(parts)] = items if part.dtype.kind in _FORMATS else [*map(cell, items)]
             file.write(line * len(parts[0]) % tuple(values))
 
 

@@ -1,0 +1,49 @@
+"""All that is read and checked before slow work, for one config or for many variants."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from asr.digest import digest
+from asr.errors import AsrError
+from asr.experiment.audit import audit
+from asr.experiment.config import Config
+from asr.experiment.cross_validation import check_folds
+from asr.experiment.inputs import Inputs, read_inputs
+from asr.experiment.plan import check_plan
+from asr.experiment.variants import Variant
+
+
+class Job(NamedTuple):
+    config: Config
+    inputs: Inputs
+    warnings: list[str]
+
+
+def prepare(config: Config, allow_commands: bool) -> Job:
+    inputs = read_inputs(config, allow_commands)
+    if config.corpus.test and not any(config.corpus.test.values()):
+        inputs = replace(inputs, tests={})
+    return Job(config, inputs, audit(inputs) + check_folds(config, inputs))
+
+
+def prepare_variants(
+    variants: Sequence[Variant], allow_commands: bool
+) -> tuple[dict[str, Job], dict[str, str]]:
+    """The variants that can run, and why the others cannot. Those with the same inputs read them once."""
+    known: dict[str, Job] = {}
+    ready, errors = {}, {}
+    for variant in variants:
+        if (config := variant.config) is None:
+            errors[variant.name] = variant.error
+            continue
+        key = digest(config.model_dump(exclude={"frontend", "train", "adapt", "decode"}))
+        try:
+            _, inputs, warnings = known[key] = known.get(key) or prepare(config, allow_commands)
+            check_plan(config, inputs.rate, inputs.train.utterances)
+            if not (inputs.tests or inputs.dev or config.cross_validate):
+                raise AsrError("there is nothing to score; give corpus.test or cross_validate")
+            ready[variant.name] = Job(config, inputs, warnings)
+        except AsrError as error:
+            errors[variant.name] = str(error)
+    return ready, errors

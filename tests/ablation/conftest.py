@@ -1,0 +1,66 @@
+import shutil
+
+import pytest
+import soundfile
+import yaml
+
+from asr.corpus.audio import load_audio
+from asr.corpus.read import read_corpus
+from asr.experiment.layers import BUNDLED
+from asr.system import store
+from asr.system.frames import Batch
+from asr.system.system import System
+
+CONFIG = {
+    "corpus": {"train": "train", "test": "test"},
+    "lexicon": "lexicon.txt",
+    "frontend": ["mfcc", "cmn", "deltas"],
+    "train": [{"monophone": {"iterations": 3, "alignments": 2, "gaussians": 100}}],
+    "decode": {"lm_weight": 16, "word_penalty": 0, "beam": 6},
+}
+
+
+@pytest.fixture(scope="session")
+def _tiny(tmp_path_factory):
+    """Six training speakers and two test speakers of the demo corpus, with a file for each utterance."""
+    root = tmp_path_factory.mktemp("tiny")
+    for part, speakers in (("train", 6), ("test", 2)):
+        listed = read_corpus(BUNDLED / "data/demo" / part)
+        kept = [u for u in listed if int(u.speaker[-2:]) <= speakers and int(u.id[-2:]) <= 3]
+        (root / part).mkdir()
+        for u in kept:
+            soundfile.write(root / part / f"{u.id}.wav", load_audio(u, 8000), 8000)
+        (root / part / "wav.scp").write_text("".join(f"{u.id} {u.id}.wav\n" for u in kept))
+        (root / part / "text").write_text("".join(f"{u.id} {' '.join(u.words)}\n" for u in kept))
+        (root / part / "utt2spk").write_text("".join(f"{u.id} {u.speaker}\n" for u in kept))
+    shutil.copy(BUNDLED / "data/demo/lexicon.txt", root)
+    (root / "tiny.yaml").write_text(yaml.safe_dump(CONFIG))
+    return root
+
+
+@pytest.fixture
+def project(_tiny, tmp_path, monkeypatch):
+    """The working folder: a copy of the tiny corpus, with tiny.yaml and an empty cache."""
+    shutil.copytree(_tiny, tmp_path / "project")
+    monkeypatch.chdir(tmp_path / "project")
+    monkeypatch.setenv("ASR_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "project"
+
+
+@pytest.fixture
+def computed(monkeypatch):
+    """Gives what has been computed since it was last called: stages by name, `frames` and `decoding`."""
+    names, write = [], store.write_archive
+
+    def spy(path, entry):
+        value, detail = entry[1][0], entry[1][-1]
+        kind = "frames" if isinstance(value, Batch) else "decoding"
+        names.append(detail[-1][0] if isinstance(value, System) else kind)
+        write(path, entry)
+
+    def drain():
+        found, names[:] = list(names), []
+        return found
+
+    monkeypatch.setattr(store, "write_archive", spy)
+    return drain
