@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
+from asr.language.estimate import estimate_ngram
+from asr.language.lexicon import Lexicon, Pronunciation
 from asr.language.word_graph import WordGraph
 from asr.search.beam import Beam, search_scores
 from asr.search.compile import decoding_graph
@@ -94,6 +96,26 @@ def test_best_words_have_the_times_of_the_best_path(batch):
     words = best_words(found, tying, beam, mbr=False)
     assert [(u, *word[:3]) for u, each in enumerate(words) for word in each] == expected
     assert words[1] == words[2] == []
+
+
+def test_homophones_that_tie_fall_as_in_the_search(toy):
+    rng = np.random.default_rng(0)
+    tying, beam = toy.random_tying(rng), Beam(lattice_width=3.0)
+    words = ("o", "oh", "owe", "see", "sea")
+    lexicon = Lexicon(tuple(Pronunciation(w, ("a",) if w[0] == "o" else ("b", "c")) for w in words))
+    graph = decoding_graph(estimate_ngram([words], order=1).word_graph(), lexicon, tying)
+    scores, stay = rng.normal(0, 6, (200, tying.n_pdfs)), np.full(tying.n_pdfs, 0.6)
+    found = search_scores(graph, scores, stay, [0, 100, 200], beam)
+    assert [x.best().words for x in word_lattices(found, tying, beam)] == found.alignment.transcripts()
+
+
+def test_a_lattice_that_is_too_dense_keeps_its_best_strings(batch, monkeypatch):
+    full = word_lattices(*batch())[0]
+    monkeypatch.setattr("asr.search.lattice.build.EDGES_PER_FRAME", 0)
+    monkeypatch.setattr("asr.search.lattice.build.SPARE_EDGES", 30)
+    cut = word_lattices(*batch())[0]
+    assert 30 < len(cut.edges) == len(cut.pruned(np.inf).edges) < len(full.edges) / 2
+    assert [h.words for h in cut.nbest(3)] == [h.words for h in full.nbest(3)]
 
 
 def test_mbr_words_follow_one_another(batch):

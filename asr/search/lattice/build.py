@@ -9,10 +9,11 @@ from asr.search.beam import Beam, Found
 from asr.search.lattice.determinise import determinise
 from asr.search.lattice.lattice import EDGE, Lattice, renumbered
 from asr.search.phone_graph import LONGER_PAUSE, PAUSE
-from asr.search.trellis import Trellis
 
-EDGES_PER_FRAME = 20
+EDGES_PER_FRAME, SPARE_EDGES = 20, 10_000
 """A lattice that would be denser than this leaves out its worst paths."""
+_TIE = 1e-4
+"""Taken from each word that is off the search's path, so that homophones fall as they did in the search."""
 
 
 def word_lattices(found: Found, tying: Tying, beam: Beam) -> list[Lattice]:
@@ -24,10 +25,11 @@ def word_lattices(found: Found, tying: Tying, beam: Beam) -> list[Lattice]:
     if not len(trellis.state) and (found.path >= 0).any():
         raise ValueError("the search kept no trellis; give its beam a lattice_width")
     scores = trellis.scores(beam.lm_weight, beam.word_penalty)
-    return [_lattice(trellis, u, scores, tying, beam) for u in range(len(found.scores))]
+    return [_lattice(found, u, scores, tying, beam) for u in range(len(found.scores))]
 
 
-def _lattice(trellis: Trellis, u: int, scores: Array, tying: Tying, beam: Beam) -> Lattice:
+def _lattice(found: Found, u: int, scores: Array, tying: Tying, beam: Beam) -> Lattice:
+    trellis = found.trellis
     own, nodes = slice(*trellis.link_bounds[u : u + 2]), slice(*trellis.node_bounds[u : u + 2])
     if nodes.start == nodes.stop:
         return Lattice((), np.empty(0, EDGE), beam.lm_weight, beam.word_penalty)
@@ -58,9 +60,16 @@ def _lattice(trellis: Trellis, u: int, scores: Array, tying: Tying, beam: Beam) 
     parts[forks, 2] = choice[source[forks]] + np.log(np.maximum(chance, 1e-30))
     parts[:, 0], parts[:, 1] = trellis.acoustic[own], trellis.logp[own] - parts[:, 2]
 
-    links = offsets_of(np.bincount(source, minlength=len(state))), target, trellis.word[own] >= 0, parts
-    limit = max(int(EDGES_PER_FRAME * n_frames), 10_000)
-    table, keys = determinise(links, scores[own], (word, frame, is_pause), float(beam.lattice_width), limit)
+    ends = trellis.word[own] >= 0
+    leaving = source[ends]
+    strays = np.flatnonzero(ends)[state[leaving] != found.path[trellis.frame[nodes][leaving]]]
+    scores = scores[own].astype(np.float64)
+    scores[strays] -= _TIE
+    parts[strays, 1] -= _TIE
+
+    links = offsets_of(np.bincount(source, minlength=len(state))), target, ends, parts
+    limit = int(EDGES_PER_FRAME * n_frames + SPARE_EDGES)
+    table, keys = determinise(links, scores, (word, frame, is_pause), float(beam.lattice_width), limit)
     edges = unstructured_to_structured(table, EDGE)
     edges["stop"] = np.minimum(edges["stop"], n_frames)
     return Lattice(tuple(index), renumbered(edges, keys), beam.lm_weight, beam.word_penalty)

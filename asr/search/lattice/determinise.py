@@ -50,7 +50,7 @@ def determinise(
     losses, ending = np.empty(len(scores)), np.empty(size)
     _find_losses(links, scores, np.empty(size), losses, ending)
     reached, began, found = np.full((size, 4), np.inf), np.empty(size, np.int64), np.empty(size, np.int64)
-    newest = np.full(size, -1)
+    newest, due = np.full(size, -1), np.zeros(size, np.bool_)
     members = [(size - 1, 0.0, 0.0, 0.0, 0.0)]
     sets = [(0, 1, -1)]  # its members, and the previous set with the same best member
     edges = [(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0) for _ in range(0)]
@@ -59,7 +59,9 @@ def determinise(
     while source >= 0:
         # Queue each word that can follow the new node. A string's end counts as the word -1.
         seeds = members[sets[source][0] : sets[source][1]]
-        n = _next_ends(links, losses, ending, frame, is_pause, seeds, width - spent, reached, began, found)
+        n = _next_ends(
+            links, losses, ending, frame, is_pause, seeds, width - spent, reached, began, found, due
+        )
         while n:
             label, best, low, others = word[found[0]], found[0], len(members), 0
             for node in found[:n]:
@@ -121,19 +123,22 @@ def _next_ends(
     reached: Array,
     began: Array,
     found: Array,
+    due: Array,
 ) -> int:
     """Viterbi from the seeds to the next word ends, which are listed in `found`, earliest first.
 
     Their rows of `reached` get the loss and scores, and `began` their word's first frame plus one.
-    That is negated for as long as the way there has been all pause.
+    That is negated for as long as the way there has been all pause. `due` marks the nodes yet to visit.
     """
     offsets, target, ends, parts = links
-    count, seed, node, lowest = 0, 0, seeds[0][0] + 1, seeds[-1][0]
-    while node > lowest:
-        node -= 1
+    for member in seeds:
+        due[member[0]] = True
+    count, seed, node, waiting = 0, 0, seeds[0][0], len(seeds)
+    while waiting:
+        while not due[np.uint64(node)]:
+            node -= 1
+        due[node], waiting = False, waiting - 1
         is_seed = seed < len(seeds) and seeds[seed][0] == node
-        if not is_seed and reached[node, 0] == np.inf:
-            continue
         for link in range(offsets[node], offsets[node + 1]):
             to = target[link]
             if is_seed and (ends[link] or frame[node] < 0):
@@ -151,7 +156,7 @@ def _next_ends(
                 reached[to, 0], reached[to, 1] = loss, acoustic + parts[link, 0]
                 reached[to, 2], reached[to, 3] = language + parts[link, 1], lexical + parts[link, 2]
                 began[to] = start if start > 0 or is_pause[to] else frame[to] + 1
-                lowest = min(lowest, to)
+                due[to], waiting = True, waiting + (not due[to])
         seed += is_seed
         loss = reached[node, 0] + (ending[node] if node else 0.0)
         reached[node, 0] = loss if loss <= slack else np.inf
