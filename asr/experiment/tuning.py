@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from asr.acoustic.estimate import reestimate
+from asr.acoustic.gmm import Gmm
 from asr.arrays import Array
 from asr.corpus.utterance import Utterance
+from asr.progress import track
 from asr.scoring.wer import edit_distance
 from asr.search.alignment import Alignment
 from asr.system.aligning import align, features_of
@@ -18,8 +20,9 @@ from asr.system.speech import Speaker, Speech, group_speakers
 from asr.system.system import UNTUNED_LM_WEIGHT, System
 from asr.training.trainer import Counts, count_best_path
 
-LM_WEIGHTS = UNTUNED_LM_WEIGHT * 2 ** (np.arange(-5, 5) / 4)
-WORD_PENALTIES = np.array([-1.0, -0.5, 0.0, 0.5, 1.0, 2.0])
+WEIGHT_STEPS = 2 ** (np.arange(-4, 5) / 4)
+MOST_ROUNDS = 3
+WORD_PENALTIES = np.array([-2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0])
 DEV_SECONDS, HELD_OUT_SECONDS, HELD_OUT_SHARE = 1200.0, 600.0, 0.12
 
 Reference = Callable[[Utterance], Sequence[str]]
@@ -38,14 +41,22 @@ def hold_out(system: System, data: Dataset) -> tuple[System, list[Speaker], list
     budget = min(HELD_OUT_SECONDS, HELD_OUT_SHARE * sum(u.seconds for u in originals))
     names = {unit.name for unit in spread(units, budget)}
     held = {u.id for unit in units if unit.name in names for u in unit.utterances}
-    gmm, features, alignments = system.model.gmm, features_of(system, data), align(system, data)
+    gmm, columns = system.model.gmm, (data.shards, features_of(system, data), align(system, data))
 
-    def count(shard: Shard, batch: Batch, alignment: Alignment) -> Counts:
-        keep = np.array([(u.source or u).id not in held for u in shard.utterances])
-        return count_best_path(gmm, batch, alignment.only(keep))
+    def refit(start: Gmm, without: set[str]) -> Gmm:
+        def count(shard: Shard, batch: Batch, alignment: Alignment) -> Counts:
+            keep = np.array([(u.source or u).id not in without for u in shard.utterances])
+            return count_best_path(start, batch, alignment.only(keep))
 
-    for _ in range(2):
-        gmm = reestimate(gmm, data.sum(count, data.shards, features, alignments).gaussians, smoothing=10.0)
+        return reestimate(start, data.sum(count, *columns).gaussians, smoothing=10.0)
+
+    # Applying only the difference keeps whatever discriminative training has added.
+    known, forgotten = refit(gmm, set()), refit(gmm, held)
+    means, variances = (
+        gmm.means + forgotten.means - known.means,
+        gmm.variances * forgotten.variances / known.variances,
+    )
+    gmm = replace(forgotten, means=means, variances=variances)
     speakers = spread(group_speakers([u for u in data.utterances if (u.source or u).id in held]), budget)
     return system.with_gmm(gmm), speakers, [u for u in data.utterances if (u.source or u).id not in held]
 
@@ -53,33 +64,53 @@ def hold_out(system: System, data: Dataset) -> tuple[System, list[Speaker], list
 def tune(
     system: System, speakers: Sequence[Speaker], data: Dataset, reference: Reference
 ) -> tuple[float, float]:
-    """The weight and penalty that the system leaves open, from one decoding and its trellis."""
-    decode, store = system.decode, data.workshop.store
-    weights = LM_WEIGHTS if decode.lm_weight is None else np.array([decode.lm_weight])
+    """The weight and penalty that the system leaves open.
+
+    A lattice says little about weights far from those it was made with, so a best weight at the edge of the grid
+    becomes the centre of another.
+    """
+    decode, recogniser = system.decode, Recogniser.of(system)
+    steps = WEIGHT_STEPS if decode.lm_weight is None else np.ones(1)
     penalties = WORD_PENALTIES if decode.word_penalty is None else np.array([decode.word_penalty])
-    recogniser = Recogniser.of(system)
+    weight, penalty = decode.lm_weight or UNTUNED_LM_WEIGHT, decode.word_penalty or 0.0
+    for _ in range(MOST_ROUNDS):
+        centred = replace(recogniser, system=with_weights(system, weight, penalty))
+        errors = error_surface(centred, speakers, data, reference, weight * steps, penalties)
+        # Each step from the centre costs a little, so that noise alone does not move it.
+        distance = (2 * np.log2(steps)[:, None]) ** 2 + (penalties - penalty) ** 2
+        i, j = np.unravel_index(np.argmin(errors + 0.5 * distance), errors.shape)
+        weight, penalty = round(float(weight * steps[i]), 2), float(penalties[j])
+        if len(steps) == 1 or 0 < i < len(steps) - 1:
+            break
+    return weight, penalty
+
+
+def error_surface(
+    recogniser: Recogniser,
+    speakers: Sequence[Speaker],
+    data: Dataset,
+    reference: Reference,
+    weights: Array,
+    penalties: Array,
+) -> Array:
+    """Word errors at each weight and penalty, from one decoding. Smoothed, since a few hundred words are ragged."""
+    store, shape = data.workshop.store, (len(weights), len(penalties))
 
     def count_errors(speaker: Speaker) -> Array:
-        references, errors = (
-            [reference(u) for u in speaker.utterances],
-            np.zeros((len(weights), len(penalties))),
-        )
-        trellises = [
-            p.found.trellis for p in recogniser.recognise(Speech(speaker, store), lattice=True).passes[-1]
-        ]
-        for i, j in np.ndindex(errors.shape):
-            found = [
-                words for t in trellises for words in t.best(t.scores(weights[i], penalties[j])).transcripts()
-            ]
-            errors[i, j] = sum(map(edit_distance, references, found))
+        references, errors = [reference(u) for u in speaker.utterances], np.zeros(shape)
+        for part in recogniser.recognise(Speech(speaker, store), lattice=True).passes[-1]:
+            trellis, own, references = (
+                part.found.trellis,
+                references[: len(part.speech)],
+                references[len(part.speech) :],
+            )
+            for i, j in np.ndindex(shape):
+                found = trellis.best(trellis.scores(weights[i], penalties[j])).transcripts()
+                errors[i, j] += sum(map(edit_distance, own, found))
         return errors
 
-    errors = sum(data.workshop.pool.map(count_errors, speakers), np.zeros((len(weights), len(penalties))))
-    # A few hundred words give a ragged surface. Smooth it, and let each step from the untuned point cost a little.
-    smooth = _smoother(len(weights)) @ errors @ _smoother(len(penalties)).T
-    distance = (2 * np.log2(weights / UNTUNED_LM_WEIGHT)[:, None]) ** 2 + penalties**2
-    i, j = np.unravel_index(np.argmin(smooth + 0.5 * distance), errors.shape)
-    return round(float(weights[i]), 2), float(penalties[j])
+    results = track(data.workshop.pool.map(count_errors, speakers), "tuning", len(speakers))
+    return _smoother(len(weights)) @ sum(results, np.zeros(shape)) @ _smoother(len(penalties)).T
 
 
 def _smoother(size: int) -> Array:
