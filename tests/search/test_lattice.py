@@ -114,7 +114,7 @@ def test_a_lattice_that_is_too_dense_keeps_its_best_strings(batch, monkeypatch):
     monkeypatch.setattr("asr.search.lattice.build.EDGES_PER_FRAME", 0)
     monkeypatch.setattr("asr.search.lattice.build.SPARE_EDGES", 30)
     cut = word_lattices(*batch())[0]
-    assert 30 < len(cut.edges) == len(cut.pruned(np.inf).edges) < len(full.edges) / 2
+    assert 30 < len(cut.edges) == len(cut.pruned(np.inf).edges) < 40 < len(full.edges)
     assert [h.words for h in cut.nbest(3)] == [h.words for h in full.nbest(3)]
 
 

@@ -5,8 +5,9 @@ import pytest
 from rapidfuzz.distance import Levenshtein
 
 from asr.search.lattice.lattice import EDGE, Lattice, renumbered
-from asr.search.lattice.risk import consensus
+from asr.search.lattice.risk import Word, consensus
 from asr.search.lattice.slf import slf_text
+from asr.search.lattice.words import calibrated
 
 
 def listing(chances, **weights):
@@ -90,3 +91,12 @@ def test_slf_reads_back_with_the_same_words_and_scores():
         total += float(header["lmscale"]) * float(link["l"]) + float(header["prscale"]) * float(link["r"])
         assert total / 12 == pytest.approx(score, abs=1e-3)
     assert "N=2 L=1" in slf_text(listing({}), "silent", 0.01)
+
+
+def test_confidence_rises_with_a_words_posterior_and_with_its_neighbours():
+    def first(*posteriors):
+        return calibrated([Word("w", i, i + 1, p) for i, p in enumerate(posteriors)])[0].confidence
+
+    assert 0 < first(0, 0) < first(0.6, 0.4) < first(0.9, 0.4) < first(0.9, 1) < first(1, 1) < 1
+    assert first(0.7) == pytest.approx(first(0.7, 0.7))
+    assert calibrated([]) == []

@@ -80,7 +80,7 @@ def test_viterbi_and_forward_backward_equal_brute_force(seed, penalty):
     assert_array_equal(trellis.best(trellis.scores(0.6, 1 - penalty)).pdf, other.alignment.pdf)
 
 
-@pytest.mark.parametrize("lift", [0.0, pytest.param(3.0, marks=pytest.mark.xfail(reason="positive weights"))])
+@pytest.mark.parametrize("lift", [0.0, 3.0])
 @pytest.mark.parametrize("penalty", [0.0, 1.5, -2.5])
 def test_a_pruned_trellis_has_the_nodes_of_exactly_the_paths_within_its_width(penalty, lift):
     for seed in range(15):
