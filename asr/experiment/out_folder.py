@@ -2,8 +2,9 @@
 
 import logging
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 
@@ -14,17 +15,20 @@ from asr.system.archive import replacing
 log = logging.getLogger(__name__)
 
 LEDGER = ".asr-files"
-"""A line for each file written: its digest and its name. A file that has been edited is the user's."""
+"""Lines of a digest and a file's name, for each file written. A file that has been edited is the user's.
+
+A line with an author in place of the digest says which command wrote the file.
+"""
 
 
 class OutFolder:
-    def __init__(self, path: Path) -> None:
-        self.path, self._written = path, set[str]()
+    def __init__(self, path: Path, author: str = "asr") -> None:
+        self.path, self._author, self._written = path, author, set[str]()
 
     def claim(self, names: Iterable[str]) -> None:
         """Raise AsrError unless all of these files can be written. For use before any slow work."""
-        paths, recorded = {name: self.path / name for name in names}, self._recorded()
-        if taken := [path for name, path in paths.items() if not self._free(name, recorded)]:
+        paths = {name: self.path / name for name in names}
+        if taken := [path for name, path in paths.items() if not self._free(name)]:
             problem = "asr did not write this file, or it has been edited; move it or choose another --out"
             raise AsrError(*(at(path, None, problem) for path in taken))
         for folder in {next(p for p in path.absolute().parents if p.exists()) for path in paths.values()}:
@@ -37,9 +41,9 @@ class OutFolder:
     @contextmanager
     def writing(self, name: str) -> Iterator[Path]:
         """A path to write to. The file appears whole, and under a numbered name if the user has its own."""
-        wanted, recorded = Path(name), self._recorded()
+        wanted = Path(name)
         numbered = (wanted.with_stem(f"{wanted.stem}-{number}").as_posix() for number in count(2))
-        while name in self._written or not self._free(name, recorded):
+        while name in self._written or not self._free(name):
             name = next(numbered)
         if name != wanted.as_posix():
             log.warning("%s is taken, so %s is written instead", self.path / wanted, name)
@@ -47,30 +51,30 @@ class OutFolder:
         with replacing(self.path / name) as temporary:
             yield temporary
             # Recorded first, so that a run killed at this point still knows both the old file and the new.
-            if (entry := (file_digest(temporary), name)) not in recorded:
+            if entries := {(file_digest(temporary), name), (self._author, name)} - self._recorded:
                 with (self.path / LEDGER).open("a", encoding="utf-8") as ledger:
-                    ledger.write("\n" + " ".join(entry))
+                    ledger.writelines("\n" + " ".join(entry) for entry in sorted(entries))
+                self._recorded.update(entries)
         self._written.add(name)
 
     def write_text(self, name: str, text: str) -> None:
         with self.writing(name) as path:
             path.write_text(text, encoding="utf-8", newline="")
 
-    def remove_stale(self, among: Callable[[str], bool]) -> None:
-        """Remove files that an earlier run wrote and this one has not, which would pass for its results."""
-        recorded = self._recorded()
-        for name in {name for _, name in recorded} - self._written:
-            inside = (self.path / name).resolve().is_relative_to(self.path.resolve())
-            if among(name) and inside and self._free(name, recorded):
+    def remove_stale(self) -> None:
+        """Remove what the same author wrote earlier and not now, which would pass for new results."""
+        for name in {name for author, name in self._recorded if author == self._author} - self._written:
+            if (self.path / name).resolve().is_relative_to(self.path.resolve()) and self._free(name):
                 (self.path / name).unlink(missing_ok=True)
 
+    @cached_property
     def _recorded(self) -> set[tuple[str, str]]:
         ledger = self.path / LEDGER
-        lines = ledger.read_text("utf-8", "replace").splitlines() if ledger.is_file() else []
-        return {(content, name) for content, _, name in (line.partition(" ") for line in lines) if name}
+        lines = ledger.read_text("utf-8", "replace").split("\n") if ledger.is_file() else []
+        return {(mark, name) for mark, _, name in (line.partition(" ") for line in lines) if name}
 
-    def _free(self, name: str, recorded: set[tuple[str, str]]) -> bool:
+    def _free(self, name: str) -> bool:
         path = self.path / name
         if path.is_symlink():
             return False
-        return not path.exists() or (path.is_file() and (file_digest(path), name) in recorded)
+        return not path.exists() or (path.is_file() and (file_digest(path), name) in self._recorded)

@@ -39,25 +39,25 @@ def variant_folders(names: Sequence[str]) -> dict[str, str]:
 
 
 def write_run(result: RunResult, folder: Path) -> None:
-    out = OutFolder(folder)
+    out = OutFolder(folder, "run")
     with out.writing("model.asr") as path:
         save_system(result.system, path)
     _write_results(result, out)
     out.write_text("report.html", html.render_run(result))
-    out.remove_stale(lambda name: name not in _ABLATION_FILES)
+    out.remove_stale()
 
 
 def write_variant(result: RunResult, folder: Path) -> None:
     """No model and no report: `asr run` on the variant's config.yaml makes those from the cache."""
-    out = OutFolder(folder)
+    out = OutFolder(folder, "run")
     _write_results(result, out)
-    out.remove_stale(lambda name: True)
+    out.remove_stale()
 
 
 def write_ablation(result: AblationResult, folder: Path) -> None:
     out = OutFolder(folder)
     for variant in result.failed:
-        OutFolder(folder / variant.folder).remove_stale(lambda name: True)
+        OutFolder(folder / variant.folder, "run").remove_stale()
     out.write_text("ablation.json", json.dumps(result.as_dict(), indent=1))
     out.write_text("ablation.csv", exports.ablation_csv(result))
     out.write_text("ablation.md", exports.ablation_markdown(result))

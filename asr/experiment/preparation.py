@@ -1,7 +1,6 @@
 """All that is read and checked before slow work, for one config or for many variants."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from asr.digest import digest
@@ -22,8 +21,6 @@ class Job(NamedTuple):
 
 def prepare(config: Config, allow_commands: bool) -> Job:
     inputs = read_inputs(config, allow_commands)
-    if config.corpus.test and not any(config.corpus.test.values()):
-        inputs = replace(inputs, tests={})
     return Job(config, inputs, audit(inputs) + check_folds(config, inputs))
 
 

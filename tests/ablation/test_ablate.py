@@ -73,7 +73,8 @@ def test_failed_variants_stop_no_other_and_set_the_exit_status(project, cli):
     Path("look.py").write_text(LAST_STAGES)
     Path("x.yaml").write_text(
         "extends: tiny.yaml\nplugins: [look.py]\nablate:\n  variants:\n    typo: {frontend: [mfc]}\n"
-        "    crash: {train: [{monophone: {iterations: 1}}, {look: {number: -1}}]}\n    ../fine: {decode.beam: 4}\n"
+        "    crash: {train: [{monophone: {iterations: 1}}, {look: {number: -1}}]}\n"
+        "    ../fine: {decode.beam: 4}\n"
     )
     done = cli("ablate", "x.yaml", "--out", "out", "--jobs", 1)
     assert done.returncode == 1

@@ -150,3 +150,14 @@ def test_clearing_removes_only_results_and_abandoned_scratch(project, cli):
     assert cache.usage()["results"] == (0, 0)
     assert all(path.exists() for path in mine)
     assert not (root / "scratch/run-dead").exists()
+
+
+def test_a_run_killed_while_it_writes_resumes(project, cli):
+    Path("die.py").write_text(
+        "import itertools, os, numpy\ncalls, write = itertools.count(), numpy.lib.format.write_array\n"
+        "numpy.lib.format.write_array = lambda *a, **k: os._exit(9) if next(calls) == 9 else write(*a, **k)\n"
+    )
+    assert cli("run", "tiny.yaml", "--set", "plugins=[die.py]", "--jobs", 1).returncode == 9
+    assert list(cache.cache_folder().rglob("*.part"))
+    assert hypotheses() == hypotheses(cache=False)
+    assert cache.usage()["scratch"] == (0, 0)

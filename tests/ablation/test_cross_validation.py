@@ -25,7 +25,7 @@ def test_folds_part_the_speakers_with_their_copies_and_twins(project, workshop):
 
 
 def test_nothing_is_fitted_on_a_held_out_fold(project, monkeypatch):
-    """Spoil one fold's transcripts: the lexicon, language model, weights and model that decode it stay the same."""
+    """Spoil one fold's transcripts: the lexicon, LM, weights and model that decode it stay the same."""
     runs, evaluate = [], cross_validation.evaluate
     monkeypatch.setattr(cross_validation, "evaluate", lambda *a: runs.append(evaluate(*a)) or runs[-1])
     overrides = ["cross_validate=2", "lexicon=graphemes", "decode.lm_weight=null", "corpus.test={test: null}"]
