@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -15,7 +16,6 @@ from asr.experiment.layers import Overrides, Source
 from asr.experiment.outputs import claim_ablation, claim_run, variant_folders, write_ablation, write_variant
 from asr.experiment.preparation import Job, prepare_variants
 from asr.experiment.results import AblationResult, RunResult, VariantResult
-from asr.experiment.sharing import SharedWorkshop
 from asr.experiment.variants import as_text, expand
 from asr.experiment.workshop import open_workshop
 from asr.progress import track
@@ -83,16 +83,15 @@ def _outcomes(ready: dict[str, Job], workshop: Workshop) -> Iterator[RunResult |
     On a cluster, when there are enough to keep every thread busy, those after the first are each one task.
     """
     pool, jobs = workshop.pool, list(ready.values())
-    together = SharedWorkshop(pool, workshop.store, workshop.scratch)
     alike = len({config.plugins for config, _, _ in jobs}) == 1  # a worker has one table of stages
     whole = jobs[1:] if isinstance(pool, Cluster) and alike and len(jobs) > pool.jobs else []
     for number, name in enumerate(list(ready)[: len(jobs) - len(whole)], 1):
         log.info("variant %d of %d: %s", number, len(jobs), name)
-        yield _attempt(ready[name], together)
+        yield _attempt(ready[name], workshop)
     if whole:
         log.info("%d more variants, each on one worker", len(whole))
-        alone = Workshop(Threads(), workshop.store, workshop.scratch)
-        yield from track(pool.map(lambda job: _attempt(job, alone), whole), "variants", len(whole))
+        alone = partial(Workshop, Threads(), workshop.store, workshop.scratch)
+        yield from track(pool.map(lambda job: _attempt(job, alone()), whole), "variants", len(whole))
 
 
 def _attempt(job: Job, workshop: Workshop) -> RunResult | str:

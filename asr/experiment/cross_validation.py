@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 POOLED = "cross_validation"
 """The name of the set that holds every fold's hypotheses."""
+REMEMBERED_DATASETS = 16
 
 
 def _owner(utterance: Utterance) -> str:
@@ -60,15 +61,15 @@ def cross_validate(config: Config, inputs: Inputs, workshop: Workshop, need_mode
     With no test set and no `need_model`, only the folds are trained, and the system is the first fold's.
     """
     if config.cross_validate is None:
-        return evaluate(config, inputs, workshop)
-    whole = evaluate(config, inputs, workshop) if need_model or inputs.tests else None
+        return _evaluate(config, inputs, workshop)
+    whole = _evaluate(config, inputs, workshop) if need_model or inputs.tests else None
     tuned = config.decode.lm_weight is None or config.decode.word_penalty is None
     parts, skipped, seconds = [], list[Skipped](), Counter[str]()
     for number, fold in enumerate(
         folds(inputs if tuned else replace(inputs, dev=None), config.cross_validate)
     ):
         log.info("fold %d of %d", number + 1, config.cross_validate)
-        run = evaluate(config, fold, workshop)
+        run = _evaluate(config, fold, workshop)
         whole = whole or replace(run, sets={}, skipped={"train": run.skipped["train"]}, timings=())
         parts.append(run.sets[POOLED])
         skipped += run.skipped[POOLED]
@@ -81,6 +82,13 @@ def cross_validate(config: Config, inputs: Inputs, workshop: Workshop, need_mode
         skipped=whole.skipped | {POOLED: skipped},
         timings=(*whole.timings, *seconds.items()),
     )
+
+
+def _evaluate(config: Config, inputs: Inputs, workshop: Workshop) -> RunResult:
+    """Folds and variants would otherwise fill the scratch folder with their columns."""
+    for oldest in list(workshop.memories)[:-REMEMBERED_DATASETS]:
+        del workshop.memories[oldest]
+    return evaluate(config, inputs, workshop)
 
 
 def _pooled(parts: Sequence[SetResult], inputs: Inputs) -> SetResult:

@@ -11,7 +11,6 @@ from numba.core.event import install_timer
 
 from asr.digest import digest, file_digest, source_digest
 from asr.experiment.config import Config
-from asr.experiment.sharing import shared
 from asr.language.lexicon import Lexicon
 from asr.system import aligning
 from asr.system.dataset import Dataset
@@ -47,10 +46,9 @@ def fit(config: Config, data: Dataset, lexicon: Lexicon, rate: int) -> Fitted:
     for stage in (*config.frontend, *config.train, *config.adapters):
         register(type(stage))  # cached systems name their stages, and two plug-ins may use one name
     audio, filters, frame_stages = arrange(config.frontend)
-    data = shared(data.workshop, data.key, data)
     head = Frontend(rate, Step(audio, audio.prepare(rate)), filters)
     code = _OWN_SOURCE, source_digest(aligning.__name__)
-    keys = [digest(head.key, data.key, _lexicon_key(lexicon), code)]
+    keys = [digest(head.key, data.key, lexicon.key, code)]
     steps: list[tuple[str, Callable[[System], System]]] = []
     modelled = data.originals() if config.corpus.train.copies == "frontend" else data
     for stages, function, speech in (
@@ -68,10 +66,6 @@ def fit(config: Config, data: Dataset, lexicon: Lexicon, rate: int) -> Fitted:
 
         def compute() -> tuple[System, Timings]:
             (system, timings), (name, step) = after(count - 1), steps[count - 1]
-            # Transcript graphs, and so alignments, are remembered for a lexicon object.
-            system = replace(
-                system, lexicon=shared(data.workshop, _lexicon_key(system.lexicon), system.lexicon)
-            )
             system, seconds = timed(partial(step, system))
             return system, (*timings, (name, seconds))
 
@@ -79,11 +73,6 @@ def fit(config: Config, data: Dataset, lexicon: Lexicon, rate: int) -> Fitted:
 
     system, timings = after(len(steps))
     return Fitted(system, keys[-1], timings)
-
-
-def _lexicon_key(lexicon: Lexicon) -> str:
-    entries = [(p.word, p.phones, p.probability, p.silence_after) for p in lexicon.pronunciations]
-    return digest(entries, lexicon.graphemic)
 
 
 def _fit_frames(stage: FrameStage, data: Dataset, system: System) -> System:
