@@ -54,9 +54,7 @@ def print_error_rates(decoded: Decoded) -> None:
     for scale in SCALES:
         errors = [edit_distance(r, [w.word for w in consensus([lattice], scale)]) for r, lattice in decoded]
         error = 100 * np.std(errors - best) * np.sqrt(len(best)) / total
-        print(
-            f"MBR at scale {scale}: {100 * sum(errors) / total:.2f}% (standard error of the change {error:.2f})"
-        )
+        print(f"MBR at scale {scale}: {100 * sum(errors) / total:.2f}% (change's s.e. {error:.2f})")
 
 
 def rightness(reference: Sequence[str], words: list[Word]) -> list[bool]:
@@ -67,7 +65,7 @@ def rightness(reference: Sequence[str], words: list[Word]) -> list[bool]:
 
 
 def print_calibration(name: str, words: list[list[Word]], right: Array) -> None:
-    """ECE is the mean gap between confidence and accuracy in ten bins; NCE is NIST's normalised cross entropy."""
+    """ECE: the mean gap between confidence and accuracy in ten bins. NCE: normalised cross entropy."""
     chance = np.clip([word.confidence for each in words for word in each], 1e-3, 1 - 1e-3)
     bins = (chance * BINS).astype(int)
     entropy, prior = (-np.log(np.where(right, p, 1 - p)).mean() for p in (chance, right.mean()))

@@ -1,7 +1,7 @@
 """Baum-Welch and Viterbi on one core, against hmmlearn: `python benchmarks/hmmlearn_speed.py`.
 
-Both get the same model, a ring of left-to-right states, and the same frames, drawn from it. Each time is the least CPU time
-of several. The results are compared before the times are.
+Both get the same model, a ring of left-to-right states, and the same frames, drawn from it. Each time is
+the least CPU time of several. The results are compared before the times are.
 """
 
 import copy

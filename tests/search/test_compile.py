@@ -26,7 +26,7 @@ def all_paths(graph, start):
 
 @pytest.mark.parametrize(
     ("order", "cross_word", "splits"),
-    [(1, True, 30), (2, True, 60), (3, True, 30), (2, False, 30), (3, True, 0)],
+    [(1, True, 30), (2, True, 60), (3, True, 30), (2, False, 30), (3, True, 0), (4, True, 20)],
 )
 def test_decoding_graph_has_exactly_the_paths_of_the_language(toy, order, cross_word, splits):
     rng = np.random.default_rng(order + splits)
