@@ -56,9 +56,9 @@ def _compose(
                 while high < arcs[state + 1] and arc_word[high] == word[edge]:
                     high += 1
                 if low == high:
-                    state, paid = np.int64(backoff[state]), paid + backoff_logp[state]
+                    state, paid = backoff[state], paid + backoff_logp[state]
             for arc in range(low, high):
-                after = np.int64(arc_target[arc]) if word[edge] >= 0 else -1
+                after = arc_target[arc] if word[edge] >= 0 else -1
                 weight = paid + (arc_logp[arc] if word[edge] >= 0 else final[state])
                 if weight == -np.inf:
                     continue
@@ -68,7 +68,7 @@ def _compose(
                 if to < 0:
                     earlier.append(newest[target[edge]])
                     to = newest[target[edge]] = len(nodes)
-                    nodes.append(np.int64(target[edge]))
+                    nodes.append(target[edge])
                     states.append(after)
                 copied.append(edge)
                 sources.append(source)
