@@ -1,9 +1,12 @@
 """What an experiment recognises: its language model, and the words or phones that it is scored on."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+
+import numpy as np
 
 from asr.corpus.utterance import Utterance
 from asr.digest import digest, file_digest, source_digest
@@ -17,8 +20,9 @@ from asr.language.word_graph import WordGraph
 from asr.scoring.folding import TIMIT_61_TO_39, TIMIT_61_TO_48
 from asr.scoring.transcripts import read_folding
 from asr.system.system import System
-from asr.text import nfc, read_lines
+from asr.text import fold, nfc, read_lines
 
+TIE_BREAK = 1e-3
 _FOLDINGS = {"timit48": TIMIT_61_TO_48, "timit39": TIMIT_61_TO_39}
 
 
@@ -38,7 +42,7 @@ class LanguageSource:
     def attach(self, system: System, train: Sequence[Utterance], vocabulary: Sequence[str] = ()) -> System:
         """The system ready to decode. An estimated model reads each original training transcript once."""
         if self.fixed is not None:
-            return replace(system, lm=self.fixed)
+            return replace(system, lm=_with_ties_broken(self.fixed, train))
         spec = self.config
         sentences = list({(u.source or u).id: self.reference(u, system.lexicon) for u in train}.values())
         if spec.phones:
@@ -53,6 +57,15 @@ class LanguageSource:
         if not self.config.phones:
             return utterance.words or ()
         return tuple(phone for _, _, phone in utterance.phones) or phones_of(utterance.words or (), lexicon)
+
+
+def _with_ties_broken(lm: WordGraph, train: Sequence[Utterance]) -> WordGraph:
+    """Homophones that are equally likely, such as O and OH in a word list, go to the one commoner in training."""
+    counts = Counter(fold(word) for u in train for word in u.words or ())
+    seen = np.array([counts[fold(word)] + 1 for word in lm.words])
+    return replace(
+        lm, logp=lm.logp + (TIE_BREAK * np.log(seen / seen.max(initial=1))).astype(np.float32)[lm.word]
+    )
 
 
 def read_language_source(spec: LmConfig, default: Path | None) -> LanguageSource:

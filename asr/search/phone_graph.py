@@ -71,6 +71,14 @@ class _Builder:
     def add_arcs(self, source: Array, target: Array, logp: Array | float) -> None:
         self.arcs.append(tuple(np.broadcast_arrays(source, target, logp)))
 
+    def add_twin_arcs(self, nodes: Array, twins: Array, tolls: Array) -> None:
+        """Let each arc into one of `nodes` lead also to its twin, at a toll, and so on to the twin's twin."""
+        twin, toll = np.full(self.size, -1), np.zeros(self.size)
+        twin[nodes], toll[nodes] = twins, tolls
+        for source, target, logp in self.arcs:  # this also visits the arcs that it adds
+            if len(more := np.flatnonzero(twin[target] >= 0)):
+                self.add_arcs(source[more], twin[target[more]], logp[more] + toll[target[more]])
+
     def finish(self, starts: Array, words: list[Pronunciation]) -> PhoneGraph:
         phone, position, word, skip, skip_logp, final = map(np.concatenate, zip(*self.nodes, strict=True))
         source, target, logp = map(np.concatenate, zip(*self.arcs, strict=True))
@@ -78,6 +86,15 @@ class _Builder:
         offsets = offsets_of(np.bincount(source, minlength=self.size))
         arcs = offsets, target[order].astype(np.int32), logp[order].astype(np.float32)
         return PhoneGraph(phone, position, word, skip, skip_logp, final, *arcs, starts, tuple(words))
+
+
+def _backs_off_early(graph: WordGraph) -> Array:
+    """(S,) the histories of two words or more, which back off before their last word's last phone.
+
+    After it, each would need its own arcs to the start of every word, and those would be most of the graph.
+    """
+    deep = np.append(graph.backoff, -1)[graph.backoff] >= 0
+    return deep & ~deep[graph.starts].any()
 
 
 def spell_out(graph: WordGraph, lexicon: Lexicon, phones: tuple[str, ...], absorb: bool) -> PhoneGraph:
@@ -99,9 +116,10 @@ def spell_out(graph: WordGraph, lexicon: Lexicon, phones: tuple[str, ...], absor
     def owed(word: Array, step: Array) -> Array:
         return np.minimum(DEFERRED_PER_PHONE * (lengths[word] - step - 1), MOST_DEFERRED)
 
-    build = _Builder()
+    build, early = _Builder(), _backs_off_early(graph)
+    backoff = np.where(early, -1, graph.backoff)
     hubs = build.add_nodes(
-        np.full(len(graph.final), -1), skip=graph.backoff, skip_logp=graph.backoff_logp, final=graph.final
+        np.full(len(graph.final), -1), skip=backoff, skip_logp=graph.backoff_logp, final=graph.final
     )
     rests = build.add_nodes(np.full(len(hubs), SILENCE_ID), skip=hubs, skip_logp=np.log(1 - LONGER_PAUSE))
     build.add_arcs(rests, rests, np.log(LONGER_PAUSE))
@@ -127,9 +145,14 @@ def spell_out(graph: WordGraph, lexicon: Lexicon, phones: tuple[str, ...], absor
         live = live[depth[live] < lengths[entry[live]] - 1]
 
     # The rest of each word is a chain, shared by all the entries that end in the same state.
-    keys, tail = np.unique(target.astype(np.int64) * len(words) + entry, return_inverse=True)
-    state, word = np.divmod(keys, max(len(words), 1))
-    earliest = lengths[word]
+    n_words = max(len(words), 1)
+    wanted = [target.astype(np.int64) * n_words + entry]
+    while len(wanted[-1]):
+        state, word = np.divmod(wanted[-1][early[wanted[-1] // n_words]], n_words)
+        wanted.append(graph.backoff[state].astype(np.int64) * n_words + word)
+    keys, tail = np.unique(np.concatenate(wanted), return_inverse=True)
+    tail, (state, word) = tail[: len(entry)], np.divmod(keys, n_words)
+    earliest = lengths[word] - 1
     np.minimum.at(earliest, tail, depth)
     sizes = lengths[word] - earliest
     step, state, word = ranges(earliest, sizes), np.repeat(state, sizes), np.repeat(word, sizes)
@@ -146,4 +169,7 @@ def spell_out(graph: WordGraph, lexicon: Lexicon, phones: tuple[str, ...], absor
     )
     build.add_arcs(chains[~last], chains[~last] + 1, (owed(word, step + 1) - owed(word, step))[~last])
     build.add_arcs(chains[last], rests[state[last]], np.log(pause[word[last]]))
+    own = last & early[state]
+    twins = keys.searchsorted(graph.backoff[state[own]].astype(np.int64) * n_words + word[own])
+    build.add_twin_arcs(chains[own], chains[last][twins], graph.backoff_logp[state[own]])
     return build.finish(starts.astype(np.int32), words)

@@ -7,11 +7,13 @@ from asr.errors import AsrError
 from asr.search.beam import Beam, Found, search
 from asr.search.compile import decoding_graph
 from asr.search.graph import Graph
+from asr.search.lattice.risk import Word
+from asr.search.lattice.words import best_words
 from asr.system.evidence import Evidence
 from asr.system.frontend import Step
 from asr.system.speech import Speech
 from asr.system.stage import AdaptStage
-from asr.system.system import System
+from asr.system.system import DecodeOptions, System
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +29,20 @@ class Pass:
 class Recognition:
     passes: list[list[Pass]]
     """The first pass, then one for each adapter. Each is in one part, or in one part for each utterance."""
+    options: DecodeOptions
 
     def transcripts(self, number: int = -1) -> list[tuple[str, ...]]:
-        return [words for part in self.passes[number] for words in part.found.alignment.transcripts()]
+        parts = self.passes[number]
+        if self.options.mbr and parts is self.passes[-1]:
+            return [tuple(word.word for word in words) for words in self.words()]
+        return [words for part in parts for words in part.found.alignment.transcripts()]
+
+    def words(self) -> list[list[Word]]:
+        """The last pass's words with times and confidences. It must have kept its lattice."""
+        beam, mbr = self.options.search(lattice=True), self.options.mbr
+        return [
+            words for p in self.passes[-1] for words in best_words(p.found, p.system.model.tying, beam, mbr)
+        ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +69,7 @@ class Recogniser:
         last_whole = max(len(adapters) - options.lattice_passes, 0)
 
         def beam(number: int) -> Beam:
-            keep = lattice if number == len(adapters) else number >= last_whole
+            keep = lattice or options.mbr if number == len(adapters) else number >= last_whole
             return options.search(keep, early=number < last_whole)
 
         passes = [[_search(self.graph, self.system, speech, beam(0))]]
@@ -67,7 +80,7 @@ class Recogniser:
                 for evidence, own in _parts(before, step, graph):
                     system = adapted(before.system, step, evidence)
                     passes[-1].append(_search(own, system, evidence.speech, beam(number)))
-        return Recognition(passes)
+        return Recognition(passes, options)
 
 
 def _search(graph: Graph, system: System, speech: Speech, beam: Beam) -> Pass:

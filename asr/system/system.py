@@ -34,6 +34,9 @@ class DecodeOptions(Options):
         le=100,
         description="Subtracted for each word, in the beam's units. Left out, it is tuned.",
     )
+    mbr: bool = Field(
+        default=False, description="Give the words with the fewest expected errors, not the best path."
+    )
     early_effort: float = Field(
         default=0.3, gt=0, le=1, description="Share of max_active for passes that only feed an adapter."
     )

@@ -75,10 +75,9 @@ class Contrast:
 
     @classmethod
     def of(cls, reference: Alignment, rivals: Posteriors, smallest: float = 2e-3) -> "Contrast":
-        """Frames on which no rival path has the reference's pdf are dropped, since they would dominate."""
         same = rivals.index == reference.pdf[rivals.frame]
         shared = np.bincount(rivals.frame[same], rivals.weight[same], len(reference.pdf))
-        others = rivals.scaled(~same & (shared > 0)[rivals.frame])
+        others = rivals.scaled(~same & (reference.pdf >= 0)[rivals.frame])
         merged = sparse.csr_array(
             (others.weight, (others.frame, others.index)), (len(shared), rivals.size)
         ).tocoo()

@@ -38,7 +38,7 @@ class Mmi(TrainStage):
     boost: float = Field(
         default=0.1, ge=0, le=10, description="Extra weight of a rival for each wrong frame."
     )
-    smoothing: float = Field(default=100.0, ge=0, description="Frames of the previous model in each update.")
+    smoothing: float = Field(default=400.0, ge=0, description="Frames of the previous model in each update.")
     step: float = Field(default=2.0, gt=0, description="The constant E; smaller takes larger steps.")
     acoustic_scale: float = Field(default=0.07, gt=0, le=1, description="Smaller makes more rivals count.")
 
