@@ -8,6 +8,7 @@ from pydantic import Field
 
 from asr.acoustic.gmm import Gmm
 from asr.acoustic.stats import Posteriors
+from asr.adaptation.adapter import SpeakerAdapter
 from asr.adaptation.rows import RowStats, free_entries, identity, squared
 from asr.arrays import Array, Params
 from asr.jit import bare_kernel
@@ -15,7 +16,7 @@ from asr.system.context import Affine
 from asr.system.dataset import Dataset
 from asr.system.evidence import Evidence, speech_shares
 from asr.system.frontend import Step
-from asr.system.stage import AdaptStage, FrameStage, Options
+from asr.system.stage import FrameStage, Options
 from asr.system.system import System
 
 Steps = tuple[Step[FrameStage], ...]
@@ -46,7 +47,7 @@ def model_prior(gmm: Gmm, shares: Array) -> RowStats:
 
 def solve_rows(stats: RowStats, start: Array, free: Array, sweeps: int = SWEEPS) -> Array:
     """Maximise Q one row at a time. `start` is zero wherever `free` is false."""
-    inverses, matrix = stats.inverses(free), start.copy()
+    inverses, matrix = np.ascontiguousarray(stats.solve(np.eye(len(start) + 1), free)), start.copy()
     regressions = (inverses @ stats.linear[:, :, None])[:, :, 0].copy()
     cofactors = np.ascontiguousarray(np.linalg.inv(matrix[:, :-1]).T)
     _sweep(
@@ -111,9 +112,7 @@ class TransformOptions(Options):
     full_frames: float = Field(default=150.0, ge=0, description="With less speech the transform is diagonal.")
     silence_weight: float = Field(default=0.0, ge=0, le=1, description="What a frame of silence counts for.")
 
-    def solve(self, stats: RowStats, start: Array, frames: float) -> Array:
-        if frames < self.full_frames:
-            return solve_rows(stats, identity(len(start)), free_entries(len(start), "diagonal"), 1)
+    def solve_full(self, stats: RowStats, start: Array) -> Array:
         return solve_rows(stats, start, free_entries(len(start), "full"))
 
     def refined(self, steps: Steps, stats: RowStats, prior: RowStats) -> Steps:
@@ -122,11 +121,14 @@ class TransformOptions(Options):
             return steps
         before, matrix = split_transform(steps, len(stats.linear))
         total = stats.through(np.linalg.inv(squared(matrix))) + prior * self.prior_frames
-        params = {"matrix": self.solve(total, matrix, stats.count), "speaker": np.array(True)}
-        return (*before, Step(Affine(dim=len(matrix)), params))
+        if stats.count >= self.full_frames:
+            matrix = self.solve_full(total, matrix)
+        else:
+            matrix = solve_rows(total, identity(len(matrix)), free_entries(len(matrix), "diagonal"), 1)
+        return (*before, Step(Affine(dim=len(matrix)), {"matrix": matrix, "speaker": np.array(True)}))
 
 
-class Fmllr(AdaptStage, TransformOptions):
+class Fmllr(SpeakerAdapter, TransformOptions):
     """An affine transform of the speaker's features (Gales 1998). A second `fmllr` refines the first."""
 
     name = "fmllr"

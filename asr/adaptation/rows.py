@@ -53,12 +53,10 @@ class RowStats(Additive):
         """(D, D+1) the gradient of Q without its Jacobian."""
         return self.linear - (self.quadratic @ matrix[:, :, None])[:, :, 0]
 
-    def inverses(self, free: Array) -> Array:
-        """Each G_i inverted within the columns where free[i], (D, D+1), is true, and zero elsewhere."""
-        if free.all():
-            return np.linalg.inv(self.quadratic)
-        both = free[:, :, None] & free[:, None, :]
-        return np.linalg.inv(np.where(both, self.quadratic, np.eye(free.shape[1]))) * both
+    def solve(self, right: Array, free: Array) -> Array:
+        """G_i^-1 right_i, (D, D+1, K), within the columns where free[i] is true, and zero elsewhere."""
+        within = np.where(free[:, :, None] & free[:, None, :], self.quadratic, np.eye(free.shape[1]))
+        return np.linalg.solve(within, right * free[:, :, None])
 
 
 def identity(dim: int) -> Array:

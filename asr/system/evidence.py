@@ -1,5 +1,6 @@
 """What an adapter learns from: one speaker's speech, and the states that it is taken to have."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from asr.acoustic.model import AcousticModel
 from asr.acoustic.stats import Posteriors
 from asr.acoustic.tying import GARBAGE_ID, Tying
-from asr.arrays import Array
+from asr.arrays import Array, ranges
 from asr.search.alignment import Alignment
 from asr.system.speech import Speech
 from asr.system.system import System
@@ -36,6 +37,12 @@ class Evidence:
     """Of the latest hypotheses, or of enrolment transcripts."""
     weights: Array | None = None
     """(T,) how far each frame is trusted; None is 1 throughout."""
+
+    def select(self, utterances: Sequence[int]) -> "Evidence":
+        bounds = self.alignment.bounds
+        at = ranges(bounds[list(utterances)], np.diff(bounds)[list(utterances)])
+        weights = None if self.weights is None else self.weights[at]
+        return Evidence(self.speech.select(utterances), self.alignment.select(utterances), weights)
 
     def frames(self, system: System) -> Array:
         return self.speech.features(system.frontend).frames

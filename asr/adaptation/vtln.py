@@ -1,0 +1,35 @@
+"""Vocal tract length normalisation of a test speaker."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from asr.adaptation.adapter import SpeakerAdapter
+from asr.adaptation.warping import WarpOptions, fit_target
+from asr.arrays import Params
+from asr.errors import AsrError
+from asr.system.aligning import align
+from asr.system.dataset import Dataset
+from asr.system.evidence import Evidence
+from asr.system.system import System
+
+
+class Vtln(SpeakerAdapter, WarpOptions):
+    """Warps the frequency axis to suit the speaker's vocal tract. Best with `vtln` under train too."""
+
+    name = "vtln"
+
+    def fit(self, system: System, data: Dataset) -> Params:
+        if earlier := [step.stage.name for step in system.adapters if step.stage.name != self.name]:
+            raise AsrError(
+                f"a new warp would undo what '{earlier[0]}' has learnt; write adapt: [vtln, {earlier[0]}]"
+            )
+        if self.name in system.parts:
+            return system.parts[self.name]
+        return fit_target(data, self.training_trials(system, data, align(system, data), np.ones(1)), 0)
+
+    def adapt(self, system: System, evidence: Evidence, params: Params) -> System:
+        trials = self.try_warps(system, evidence, self.grid)
+        if trials is None:
+            return system
+        return replace(system, frontend=replace(system.frontend, warp=trials.best_warp(params)))

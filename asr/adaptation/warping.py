@@ -1,0 +1,139 @@
+"""Choosing a speaker's frequency warp (Lee & Rose 1996).
+
+Warps are judged on the static features, standardised so that none gains by shrinking them, against one
+Gaussian for each state of each phone. A richer model has learnt every length of vocal tract and so tells
+them apart less well (Welling, Kanthak & Ney 1999).
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from asr.acoustic.estimate import single_gaussians
+from asr.acoustic.stats import Moments, Posteriors
+from asr.arrays import Array, Params
+from asr.errors import AsrError
+from asr.search.alignment import Alignment
+from asr.system.column import Column
+from asr.system.dataset import Dataset, Shard
+from asr.system.evidence import Evidence
+from asr.system.frames import Batch
+from asr.system.speech import Speech
+from asr.system.stage import Options
+from asr.system.system import System
+
+GRID_STEP = 0.06
+PULL_TO_ONE = 500.0
+"""The prior's log-density is -PULL_TO_ONE (warp - 1)^2, which some 20 frames of speech outweigh."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """One speaker's statistics under each of several warps."""
+
+    warps: Array
+    moments: list[Moments]
+
+    def scores(self, target: Params) -> Array:
+        precisions = 1 / target["variances"]
+        pull = target["means"] * precisions
+        fits = [np.vdot(m.sums, pull) - np.vdot(m.squares, precisions) / 2 for m in self.moments]
+        return np.array(fits) - PULL_TO_ONE * (self.warps - 1) ** 2
+
+    def best_moments(self, target: Params | None) -> Moments:
+        """With no target, those of the warp nearest to 1."""
+        return self.moments[np.argmax(-abs(self.warps - 1) if target is None else self.scores(target))]
+
+    def best_warp(self, target: Params) -> float:
+        """The peak of a parabola through the best warp and its neighbours, to the nearest hundredth."""
+        scores = self.scores(target)
+        first = np.clip(scores.argmax() - 1, 0, len(scores) - 3)
+        warps = self.warps[first : first + 3]
+        fine = np.linspace(warps[0], warps[-1], 49)
+        return round(
+            float(fine[np.polyval(np.polyfit(warps, scores[first : first + 3], 2), fine).argmax()]), 2
+        )
+
+
+class WarpOptions(Options):
+    lowest: float = Field(default=0.76, ge=0.5, le=1, description="The warp for the shortest vocal tract.")
+    highest: float = Field(default=1.24, ge=1, le=2, description="The warp for the longest.")
+    max_frames: int = Field(default=1000, ge=50, description="Frames of speech that a warp is chosen from.")
+    min_frames: int = Field(default=50, ge=1, description="With less speech there is no warp.")
+
+    @model_validator(mode="after")
+    def _some_range(self) -> Self:
+        if self.lowest == self.highest:
+            raise ValueError("lowest must be below highest")
+        return self
+
+    @property
+    def grid(self) -> Array:
+        count = max(round((self.highest - self.lowest) / GRID_STEP) + 1, 3)
+        return np.linspace(self.lowest, self.highest, count).round(6)
+
+    def try_warps(self, system: System, evidence: Evidence, warps: Array) -> Trials | None:
+        """None if there is too little speech. Each utterance's spectrum is computed once."""
+        chosen = self._enough(system, evidence)
+        if not chosen:
+            return None
+        tying, statics = system.model.tying, system.frontend.statics()
+        evidence = evidence.select(chosen)
+        pdfs = evidence.pdf_posteriors(system)
+        states = Posteriors(
+            np.arange(len(pdfs.frame)), tying.pdf_root[pdfs.index], pdfs.weight, int(tying.roots[-1])
+        )
+        spectra = [statics.spectrum(s) for s in evidence.speech.samples(statics.rate)]
+        moments = []
+        for warp in warps.tolist():
+            warped = replace(statics, warp=warp)
+            frames = statics.transform(Batch.of([warped.extract(s) for s in spectra])).frames[pdfs.frame]
+            moments.append(states.moments((frames - frames.mean(axis=0)) / (frames.std(axis=0) + 1e-6)))
+        return Trials(warps, moments)
+
+    def _enough(self, system: System, evidence: Evidence) -> list[int]:
+        """Evenly spaced utterances with about `max_frames` of speech."""
+        spoken = np.diff(np.searchsorted(evidence.pdf_posteriors(system).frame, evidence.alignment.bounds))
+        if spoken.sum() < self.min_frames:
+            return []
+        usable = np.flatnonzero(spoken)
+        count = min(int(np.ceil(len(usable) * self.max_frames / spoken.sum())), len(usable))
+        return usable[((np.arange(count) + 0.5) * len(usable) / count).astype(int)].tolist()
+
+    def training_trials(
+        self, system: System, data: Dataset, alignments: Column[Alignment], warps: Array
+    ) -> Column[dict[str, Trials]]:
+        """By `Speaker.key`, for those with enough speech."""
+
+        def try_shard(shard: Shard, alignment: Alignment) -> dict[str, Trials]:
+            found = {}
+            for speaker, span in shard.spans():
+                evidence = Evidence(Speech(speaker), alignment.select(range(span.start, span.stop)))
+                if trials := self.try_warps(system, evidence, warps):
+                    found[speaker.key] = trials
+            return found
+
+        return data.column(try_shard, data.shards, alignments, description="warps")
+
+
+def fit_target(data: Dataset, trials: Column[dict[str, Trials]], rounds: int) -> Params:
+    """The Gaussians of unwarped speech, then for some rounds those of each speaker's best warp."""
+
+    def refit(target: Params | None) -> Params:
+        total = None
+        for shard in data.map(lambda found: [t.best_moments(target) for t in found.values()], trials):
+            for moments in shard:
+                total = moments if total is None else total + moments
+        if total is None:
+            raise AsrError(
+                "no training speaker has enough speech for 'vtln'; lower its min_frames or remove it"
+            )
+        gmm = single_gaussians(total, smoothing=10.0)
+        return {"means": gmm.means, "variances": gmm.variances}
+
+    target = refit(None)
+    for _ in range(rounds):
+        target = refit(target)
+    return target

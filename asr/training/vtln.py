@@ -1,0 +1,55 @@
+"""Training on speech whose frequency axis is warped for each speaker's vocal tract."""
+
+from dataclasses import replace
+
+import numpy as np
+from pydantic import Field
+
+from asr.adaptation.warping import WarpOptions, fit_target
+from asr.system.aligning import align
+from asr.system.dataset import Dataset
+from asr.system.frontend import Voice
+from asr.system.notes import Plot, Series
+from asr.system.stage import TrainStage
+from asr.system.system import System
+from asr.training.trainer import Schedule, Trainer
+
+
+class Vtln(TrainStage, Schedule, WarpOptions):
+    """Finds each speaker's warp and retrains. Later stages keep the warps, so it may come early."""
+
+    name = "vtln"
+    iterations: int = Field(default=3, ge=1, le=1000, description="EM iterations.")
+    alignments: int = Field(default=0, ge=0, le=1000, description="Times that Viterbi training realigns.")
+    rounds: int = Field(
+        default=6,
+        ge=1,
+        le=100,
+        description="Times that the warps and the model that picks them are refitted.",
+    )
+
+    def required_adapter(self) -> str:
+        return "vtln"
+
+    def train(self, system: System, data: Dataset) -> System:
+        alignments = align(system, data)
+        trials = self.training_trials(system, data, alignments, self.grid)
+        target = fit_target(data, trials, self.rounds)
+        shards = data.map(lambda found: {key: t.best_warp(target) for key, t in found.items()}, trials)
+        warps = {key: warp for shard in shards for key, warp in shard.items()}
+        voices = {
+            s.key: replace(system.voices.get(s.key, Voice()), warp=warps.get(s.key, 1.0))
+            for s in data.speakers
+        }
+        warped = replace(system, voices=voices, parts={**system.parts, self.name: target})
+        trainer = Trainer(warped, data, self, alignments)
+        trained = trainer.run(self.name).noting(_histogram(list(warps.values())))
+        return replace(trained, first_pass=trainer.carry_over(replace(trained, voices={})))
+
+
+def _histogram(warps: list[float]) -> Plot:
+    values, counts = np.unique(warps, return_counts=True)
+    series = Series("speakers", np.array([f"{value:.2f}" for value in values]), counts, "bars")
+    return Plot(
+        "Warps of the training speakers", "warp", "speakers", (series,), "Below 1: a short vocal tract."
+    )
