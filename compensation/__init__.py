@@ -15,4 +15,9 @@ STAGES: dict[str, str] = {
     "adapt.vts": "compensation.model_space:ModelVts",
     "adapt.jud": "compensation.model_space:Jud",
     "adapt.stochastic_matching": "compensation.matching:StochasticMatching",
+    "frontend.vector_mapping": "compensation.mapping:VectorMapping",
+    "train.ml_svm": "compensation.ml_svm:MlSvm",
+    "train.mmi_splice": "compensation.mmi_splice:MmiSplice",
+    "train.mce_svm": "compensation.mce_svm:MceSvm",
+    "adapt.ml_svm": "compensation.ml_svm:UnsupervisedSvm",
 }

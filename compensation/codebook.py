@@ -1,7 +1,7 @@
 """Codebooks: Gaussian mixtures of frames, held as a `Gmm` with one pdf for each environment."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import fields
 from typing import Any
 
@@ -13,7 +13,7 @@ from asr.acoustic.stats import Posteriors
 from asr.arrays import Array, Params, owners
 from asr.system.dataset import Dataset
 from asr.system.frames import Batch
-from asr.system.frontend import Frontend
+from asr.system.frontend import Frontend, Voice
 from compensation.quiet import noise_means
 
 FRAMES_EACH = 100
@@ -45,7 +45,12 @@ def sample(
 
 
 def fit_environments(
-    data: Dataset, frontend: Frontend, count: int, size: int, view: Callable[[Batch], Array] | None = None
+    data: Dataset,
+    frontend: Frontend,
+    count: int,
+    size: int,
+    view: Callable[[Batch], Array] | None = None,
+    voices: Mapping[str, Voice] | None = None,
 ) -> Gmm:
     """Utterances clustered by their noise, and a codebook of each cluster's frames, or of a view of them."""
     head = frontend.first(0)
@@ -54,7 +59,7 @@ def fit_environments(
         return np.hstack([noise_means(raw, head.info), view(batch) if view else batch.frames])
 
     both = sample(
-        data, head.info.hop_seconds, count * size, rows, data.features(head), data.features(frontend)
+        data, head.info.hop_seconds, count * size, rows, data.features(head), data.features(frontend, voices)
     )
     noise, frames = (np.ascontiguousarray(part) for part in np.hsplit(both, [head.info.dim]))
     cluster = hardened(soft_labels(train_codebook(noise, count), noise), len(noise)).index

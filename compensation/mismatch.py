@@ -20,7 +20,7 @@ from compensation.quiet import log_powers
 
 def clean_codebook(data: Dataset, frontend: Frontend, size: int) -> Gmm:
     """Of the training speech without its copies."""
-    clean = data.where(lambda speaker: speaker.utterances[0].source is None)
+    clean = data.originals()
     frames = sample(clean, frontend.info.hop_seconds, size, lambda b: b.frames, clean.features(frontend))
     return train_codebook(frames, size)
 

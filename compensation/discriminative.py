@@ -1,0 +1,112 @@
+"""Biases for regions of the features, trained to make fewer errors while the model stays fixed."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from asr.acoustic.model import AcousticModel
+from asr.acoustic.stats import Additive, Posteriors
+from asr.arrays import Array, Params
+from asr.progress import track
+from asr.system.aligning import features_of
+from asr.system.dataset import Dataset
+from asr.system.frames import Batch, FrameInfo
+from asr.system.frontend import Step
+from asr.system.notes import Plot, Series
+from asr.system.stage import TrainStage
+from asr.system.system import System
+from compensation.mapping import (
+    RegionOptions,
+    VectorMapping,
+    last_mapping,
+    mapped_info,
+    pulls,
+    refuse_after_sat,
+    with_mapping,
+)
+
+GROW, SHRINK = 1.2, 0.5
+"""Rprop's factors for a step whose gradient kept its sign, or changed it (Riedmiller & Braun 1993)."""
+
+
+@dataclass(frozen=True, eq=False)
+class Slope(Additive):
+    objective: float
+    utterances: int
+    gradient: Array
+    """(K, D)."""
+
+
+def signed(parts: Sequence[Posteriors], factors: Sequence[Array | float]) -> Posteriors:
+    """The sum of posteriors over the same frames, each times a number or a number for each of its entries."""
+    return Posteriors.join(
+        [replace(p, weight=p.weight * f) for p, f in zip(parts, factors, strict=True)], [0] * len(parts)
+    )
+
+
+class BiasTraining(TrainStage, RegionOptions):
+    """Continues the biases of a mapping that ends the front-end, or else adds a mapping."""
+
+    objective_name: ClassVar[str]
+    iterations: int = Field(default=6, ge=1, le=200, description="Steps of Rprop over all the speech.")
+    step: float = Field(
+        default=0.02, gt=0, le=1, description="The first step, in the model's standard deviations."
+    )
+
+    def describe(self, chain: Sequence[FrameInfo]) -> Sequence[FrameInfo]:
+        return (*chain, mapped_info(chain[-1]))
+
+    def rivals(
+        self, system: System, data: Dataset
+    ) -> tuple[Callable[..., tuple[float, int, Posteriors]], Sequence[Any]]:
+        """A criterion, and the columns whose items it takes after the model and a shard's mapped frames.
+
+        It gives the objective, the utterances that count, and the objective's gradient in the log-likelihood
+        of each frame under each pdf.
+        """
+        raise NotImplementedError
+
+    def train(self, system: System, data: Dataset) -> System:
+        refuse_after_sat(system, self.name)
+        criterion, columns = self.rivals(system, data)
+        base, start = self._start(system, data)
+        unmapped, info, model = features_of(base, data), base.frontend.info, system.model
+        table = start.params["table"].copy()
+        steps = np.tile(self.step * np.sqrt(model.gmm.variances.mean(axis=0)), (len(table), 1))
+        last, objectives = np.zeros_like(table), []
+        for _ in track(range(self.iterations), self.name):
+            count = partial(slope, criterion, model, start.stage, info, {**start.params, "table": table})
+            found = data.sum(count, unmapped, *columns)
+            turn = np.sign(found.gradient) * last
+            steps *= np.select([turn > 0, turn < 0], [GROW, SHRINK], 1.0)
+            last = np.where(turn < 0, 0, np.sign(found.gradient))
+            table = table + last * steps
+            objectives.append(found.objective / max(found.utterances, 1))
+        curve = Series(self.name, np.arange(self.iterations), np.array(objectives))
+        trained = with_mapping(base, start.stage, {**start.params, "table": table})
+        return trained.noting(Plot(f"{self.name} training", "updates", self.objective_name, (curve,)))
+
+    def _start(self, system: System, data: Dataset) -> tuple[System, Step[VectorMapping]]:
+        if (step := last_mapping(system)) and step.params["table"].ndim == 2:
+            return replace(system, frontend=system.frontend.first(-1)), step
+        return system, Step(VectorMapping(), self.identity(system, data))
+
+
+def slope(
+    criterion: Callable[..., tuple[float, int, Posteriors]],
+    model: AcousticModel,
+    stage: VectorMapping,
+    info: FrameInfo,
+    params: Params,
+    unmapped: Batch,
+    *items: Any,
+) -> Slope:
+    """dF/db = P' rho, where rho is the gradient in the mapped frames."""
+    regions = stage.regions(unmapped, info, params)
+    mapped = unmapped.with_frames(unmapped.frames + regions.expect(params["table"], len(unmapped.frames)))
+    objective, utterances, weights = criterion(model, mapped, *items)
+    return Slope(objective, utterances, regions.moments(pulls(model.gmm, mapped.frames, weights)[1]).sums)

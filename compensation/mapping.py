@@ -1,0 +1,80 @@
+"""Stochastic vector mapping: a piecewise map of the decoder's own features, trained through the model."""
+
+from dataclasses import replace
+
+import numpy as np
+from pydantic import Field
+
+from asr.acoustic.gmm import Gmm
+from asr.acoustic.stats import Posteriors
+from asr.arrays import Array, Params
+from asr.errors import AsrError
+from asr.system.dataset import Dataset
+from asr.system.frames import Batch, FrameInfo
+from asr.system.frontend import Frontend, Step
+from asr.system.stage import Options
+from asr.system.system import System
+from compensation.codebook import fit_environments, regions, restored, stored
+from compensation.piecewise import PiecewiseStage, pruned
+
+
+class VectorMapping(PiecewiseStage):
+    """A learnt correction for each region of the features. Other stages add it; a config cannot."""
+
+    name = "vector_mapping"
+    hard: bool = Field(default=False, description="Use the likeliest region's correction, and not the mean.")
+
+    def describe(self, info: FrameInfo) -> FrameInfo:
+        return mapped_info(info)
+
+    def fit(self, data: Dataset, upstream: Frontend) -> Params:
+        raise AsrError("'vector_mapping' is added by other stages; put 'ml_svm' under train")
+
+    def regions(self, batch: Batch, info: FrameInfo, params: Params) -> Posteriors:
+        return pruned(regions(restored(params), batch.frames, batch.bounds, self.hard))
+
+
+def mapped_info(info: FrameInfo) -> FrameInfo:
+    return replace(info, kind="other", static=info.dim, dct=None, c0=False, delta_filters=None)
+
+
+class RegionOptions(Options):
+    codewords: int = Field(default=32, ge=1, le=128, description="Regions in each environment.")
+    environments: int = Field(
+        default=8,
+        ge=1,
+        le=64,
+        description="Clusters of noise. An utterance uses the likeliest one's regions.",
+    )
+
+    def identity(self, system: System, data: Dataset) -> Params:
+        """The regions of the system's frames, each with no correction."""
+        codebook = fit_environments(
+            data, system.frontend, self.environments, self.codewords, voices=system.voices
+        )
+        return stored(codebook) | {"table": np.zeros_like(codebook.means)}
+
+
+def with_mapping(system: System, stage: VectorMapping, params: Params) -> System:
+    return replace(system, frontend=system.frontend.then(stage, params))
+
+
+def last_mapping(system: System) -> Step[VectorMapping] | None:
+    step = system.frontend.steps[-1] if system.frontend.steps else None
+    return Step(step.stage, step.params) if step and isinstance(step.stage, VectorMapping) else None
+
+
+def refuse_after_sat(system: System, name: str) -> None:
+    if any(voice.steps for voice in system.voices.values()):
+        raise AsrError(f"'{name}' maps speech that is not yet adapted; under train, put it before sat")
+
+
+def pulls(gmm: Gmm, frames: Array, pdf_posteriors: Posteriors) -> tuple[Array, Array]:
+    """(T, D) each: lam = sum_m g_m / v_m and rho = sum_m g_m (mu_m - x) / v_m.
+
+    rho is the gradient of the expected log-likelihood in the frame, and lam its curvature. The posteriors may
+    be negative, which gives the difference of two gradients.
+    """
+    natural = np.hstack([1 / gmm.variances, gmm.means / gmm.variances])
+    lam, targets = np.hsplit(pdf_posteriors.of_gaussians(gmm, frames).expect(natural, len(frames)), 2)
+    return lam, targets - lam * frames
