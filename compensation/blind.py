@@ -24,7 +24,7 @@ SILENCE_SHARE = 0.2
 class BlindStage(FrameStage, VtsOptions):
     remove_channel: bool = Field(
         default=False,
-        description="Subtract each utterance's channel too. A `cmn` over the speaker that follows does it better.",
+        description="Subtract each utterance's channel too, for a front-end with no `cmn` after this.",
     )
 
     def describe(self, info: FrameInfo) -> FrameInfo:
@@ -48,7 +48,7 @@ class BlindStage(FrameStage, VtsOptions):
     def apply_speaker(self, batch: Batch, info: FrameInfo, params: Params) -> Batch:
         clean, mismatch, out = (
             restored(params),
-            Mismatch.of(info, self.name),
+            Mismatch.of(info, self.name, self.phase),
             batch.with_frames(batch.frames.copy()),
         )
         for frames in filter(len, out.split()):
@@ -58,7 +58,7 @@ class BlindStage(FrameStage, VtsOptions):
 
 
 class FeatureVts(BlindStage):
-    """Vector Taylor series (Moreno 1996): predicts each codeword's noisy mean and variance, and undoes the shift."""
+    """Vector Taylor series (Moreno 1996): predicts how noise moves each codeword, and moves frames back."""
 
     name = "vts"
 
@@ -73,7 +73,7 @@ class FeatureVts(BlindStage):
 
 
 class Cdcn(BlindStage):
-    """Codeword-dependent cepstral normalisation (Acero & Stern 1990): as `vts`, with variances left clean."""
+    """Codeword-dependent cepstral normalisation (Acero & Stern 1990): `vts` with variances left clean."""
 
     name = "cdcn"
 
@@ -85,10 +85,12 @@ class Cdcn(BlindStage):
             np.arange(len(order)),
             order[np.cumsum(clean.weights[order]) - clean.weights[order] < SILENCE_SHARE],
         )
+        silence = np.average(clean.means[silent], axis=0, weights=clean.weights[silent])
         noise = frames[quietest(loudness(frames, info))].mean(axis=0)
         channel, tried = frames.mean(axis=0) - clean.weights @ clean.means, []
         for _ in range(self.iterations + 1):
             shifts = mismatch.r(noise - channel - clean.means)
+            shifts[silent] = noise - channel - silence  # silence has no power of its own
             posteriors = soft_labels(replace(clean, means=clean.means + channel + shifts), frames)
             tried.append((channel, shifts, posteriors))
             moments = posteriors.moments(frames)

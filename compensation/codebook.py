@@ -19,8 +19,7 @@ from compensation.quiet import noise_means
 FRAMES_EACH = 100
 """The fewest frames for each codeword: less data gives a smaller codebook."""
 SAMPLED_EACH, MOST_SAMPLED = 250, 400_000
-ITERATIONS, LAST_ITERATIONS = 2, 4
-"""Of EM, after each doubling and at the end."""
+LAST_ITERATIONS = 4
 
 
 def train_codebook(frames: Array, size: int, environment: Array | None = None) -> Gmm:
@@ -29,11 +28,18 @@ def train_codebook(frames: Array, size: int, environment: Array | None = None) -
     members = Posteriors.of_labels(labels, int(labels.max()) + 1)
     gmm = single_gaussians(members.moments(frames))
     total = min(size * members.size, len(frames) // FRAMES_EACH)
-    doublings = math.ceil(math.log2(max(total / members.size, 1)))
-    for goal in [*([total] + [0] * (ITERATIONS - 1)) * doublings, *[0] * LAST_ITERATIONS]:
-        gmm = split(gmm, goal, power=0.0) if goal else gmm
-        gmm = reestimate(gmm, members.of_gaussians(gmm, frames).moments(frames), smoothing=1.0, prune=True)
+    for _ in range(math.ceil(math.log2(max(total / members.size, 1)))):
+        gmm = _iterate(split(gmm, total, power=0.0), members, frames, hard=True)  # parts the twins at once
+        gmm = _iterate(gmm, members, frames)
+    for _ in range(LAST_ITERATIONS):
+        gmm = _iterate(gmm, members, frames)
     return gmm
+
+
+def _iterate(gmm: Gmm, members: Posteriors, frames: Array, hard: bool = False) -> Gmm:
+    posteriors = members.of_gaussians(gmm, frames)
+    moments = (hardened(posteriors, len(frames)) if hard else posteriors).moments(frames)
+    return reestimate(gmm, moments, smoothing=1.0, prune=True)
 
 
 def sample(

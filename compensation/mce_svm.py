@@ -38,7 +38,7 @@ class Strings:
 
 
 class MceSvm(BiasTraining):
-    """Corrections trained to lower a smoothed count of wrong sentences (Wu & Huo 2006). Best after `ml_svm`."""
+    """Corrections trained to lower a smoothed count of wrong sentences (Wu & Huo 2006)."""
 
     name = "mce_svm"
     objective_name = "smoothed share of sentences right"
@@ -86,7 +86,7 @@ class MceSvm(BiasTraining):
 
 
 def smoothed_accuracy(scores: Array, sharpness: float) -> tuple[Array, Array]:
-    """(U,) one less the loss, and its gradient, (N+1, U), in the scores, of which the first are the references'.
+    """(U,) one less the loss, and its gradient, (N+1, U), in the scores. The references' come first.
 
     loss = sigmoid(a d), with d = -s_0 + log mean_j exp(s_j). Scores of -inf take no part.
     """

@@ -1,6 +1,7 @@
 """The mismatch function y = x + h + r(n - x - h), for clean speech x, a channel h and noise n.
 
-r(u) = C log(1 + exp(C+ u)), where C maps B log mel powers to S static features and C+ is its pseudo-inverse.
+r(u) = C log(1 + exp(C+ u) + 2 a exp(C+ u / 2)), where C maps B log mel powers to S static features and C+ is
+its pseudo-inverse. With the phase factor a = 0 powers add, and with a = 1 amplitudes do.
 """
 
 from dataclasses import dataclass, replace
@@ -39,18 +40,19 @@ class Surroundings:
 @dataclass(frozen=True, eq=False)
 class Mismatch:
     dct: Array
+    phase: float = 0.0
 
     @classmethod
-    def of(cls, info: FrameInfo, stage: str) -> "Mismatch":
+    def of(cls, info: FrameInfo, stage: str, phase: float = 0.0) -> "Mismatch":
         """Refuses features to which the function does not apply."""
         if info.normalised:
             raise AsrError(
-                f"'{stage}' needs cepstra that are not yet normalised; under frontend, put it before cmn, cmvn"
-                " and heq, and under adapt, use `frontend: [mfcc, deltas]`"
+                f"'{stage}' needs cepstra that are not yet normalised; under frontend, put it before cmn,"
+                " cmvn and heq, and under adapt, use `frontend: [mfcc, deltas]`"
             )
         if info.dim != info.static and info.delta_filters is None:
             raise AsrError(f"'{stage}' cannot work on stacked frames; use deltas in place of stack")
-        return cls(log_powers(info, stage))
+        return cls(log_powers(info, stage), phase)
 
     @cached_property
     def inverse(self) -> Array:
@@ -62,11 +64,17 @@ class Mismatch:
         return np.einsum("ib,bj->bij", self.dct, self.inverse).reshape(len(self.inverse), -1)
 
     def r(self, u: Array) -> Array:
-        return np.logaddexp(0, u @ self.inverse.T) @ self.dct.T
+        ratio = self._amplitude_ratios(u)
+        return np.log1p(ratio * (ratio + 2 * self.phase)) @ self.dct.T
+
+    def _amplitude_ratios(self, u: Array) -> Array:
+        """(G, B) of noise over speech."""
+        return np.exp(np.minimum(0.5 * u @ self.inverse.T, 300, dtype=np.float64))
 
     def jacobians(self, u: Array) -> Array:
-        """(G, S, S): dy/dx = C diag(sigmoid(-C+ u)) C+. dy/dn is I less this."""
-        speech_share = 0.5 - 0.5 * np.tanh(0.5 * u @ self.inverse.T)
+        """(G, S, S): dy/dx, which is C diag(sigmoid(-C+ u)) C+ if a = 0. dy/dn is I less this."""
+        ratio = self._amplitude_ratios(u)
+        speech_share = (1 + self.phase * ratio) / (1 + ratio * (ratio + 2 * self.phase))
         return (speech_share @ self._band_maps).reshape(len(u), len(self.dct), -1)
 
     def expand(self, clean: Gmm, around: Surroundings) -> "Expansion":

@@ -37,7 +37,7 @@ AFFINE_PRIOR = 200.0
 
 @dataclass(frozen=True, eq=False)
 class GroupStats(Additive):
-    """For each group of regions, G_i = sum lam_i z z' and k_i = sum (lam_i x_i + rho_i - lam_i y_i) z.
+    """For each group of regions, G_i = sum lam_i z z' and k_i = sum (rho_i + lam_i (x_i - y_i)) z.
 
     z is the frame's posteriors of the group's regions, after the unmapped frame y if there is a matrix.
     """
@@ -52,7 +52,7 @@ class GroupStats(Additive):
     def of(
         cls, regions: Posteriors, starts: Array, inputs: Array, lam: Array, residuals: Array
     ) -> "GroupStats":
-        """Group g owns regions starts[g]:starts[g+1], and no frame is in two. `inputs` may have no columns."""
+        """Group g owns regions starts[g]:starts[g+1], and no frame is in two. `inputs` may be (T, 0)."""
         width, group = int(np.diff(starts).max()), np.searchsorted(starts, regions.index, side="right") - 1
         size, n_groups = inputs.shape[1] + width, len(starts) - 1
         shares, owner = np.zeros((len(lam), width), np.float32), np.full(len(lam), -1)
@@ -133,8 +133,8 @@ class MlSvm(TrainStage, RegionOptions):
 
     form: Form = Field(
         default="soft",
-        description="soft and hard add the regions' biases; affine is one A y + b for each environment, to which"
-        " affine_soft and affine_hard add biases; piecewise_affine has one for each region.",
+        description="soft and hard add the regions' biases; affine is one A y + b for each environment,"
+        " to which affine_soft and affine_hard add biases; piecewise_affine has one for each region.",
     )
     rounds: int = Field(default=2, ge=1, le=50, description="Updates of the mapping.")
     iterations: int = Field(default=4, ge=1, le=100, description="EM iterations of the model after each.")

@@ -22,7 +22,7 @@ from compensation.discriminative import BiasTraining, signed
 
 
 class MmiSplice(BiasTraining):
-    """SPLICE's corrections trained by maximum mutual information (Droppo & Acero 2005), with no stereo pairs."""
+    """SPLICE's corrections trained by maximum mutual information (Droppo & Acero 2005), without pairs."""
 
     name = "mmi_splice"
     objective_name = "frames of an utterance that the model gets right"

@@ -5,9 +5,7 @@ from dataclasses import replace
 import numpy as np
 from pydantic import Field
 
-from asr.acoustic.estimate import single_gaussians
 from asr.acoustic.gmm import Gmm
-from asr.acoustic.stats import Moments
 from asr.arrays import Array, Params
 from asr.system.dataset import Dataset
 from asr.system.evidence import Evidence
@@ -23,7 +21,7 @@ LEAST_CORRELATION = 0.1
 
 
 class ModelVts(AdaptStage, VtsOptions):
-    """Vector Taylor series (Acero 2000): predicts every Gaussian's mean and variance in the utterance's noise.
+    """Vector Taylor series (Acero 2000): predicts each Gaussian's mean and variance in the utterance's noise.
 
     The noise and the channel are fitted with a codebook, so errors of the first pass do no harm.
     """
@@ -43,7 +41,7 @@ class ModelVts(AdaptStage, VtsOptions):
         frames, info = evidence.frames(system), system.frontend.info
         if not len(frames):
             return system
-        mismatch = Mismatch.of(info, self.name)
+        mismatch = Mismatch.of(info, self.name, self.phase)
         around = estimate(frames, info, restored(params), mismatch, self.iterations).surroundings
         return system.with_gmm(self.compensated(system.model.gmm, mismatch, around, params))
 
@@ -52,7 +50,7 @@ class ModelVts(AdaptStage, VtsOptions):
 
 
 class Jud(ModelVts):
-    """Joint uncertainty decoding (Liao & Gales 2005): `vts` for classes of Gaussians, with diagonal moments."""
+    """Joint uncertainty decoding (Liao & Gales 2005): `vts` for classes of Gaussians, kept diagonal."""
 
     name = "jud"
 
@@ -86,6 +84,6 @@ def merged(gmm: Gmm, member: Array) -> Gmm:
     """One Gaussian for each class, with the moments of its members together."""
     weights = np.zeros((member.max() + 1, len(member)))
     weights[member, np.arange(len(member))] = np.maximum(gmm.counts, 10)
-    return single_gaussians(
-        Moments(weights.sum(axis=1), weights @ gmm.means, weights @ (gmm.means**2 + gmm.variances))
-    )
+    weights /= weights.sum(axis=1, keepdims=True)
+    means = weights @ gmm.means
+    return Gmm.single(means, weights @ (gmm.variances + (gmm.means - means[member]) ** 2))

@@ -80,5 +80,6 @@ class Regression(Additive):
     def solve(self, ridge: float) -> Array:
         """(K, Z, D). `ridge` frames of each regressor's variance draw all but the bias towards zero."""
         total = self.gram.sum(axis=0)
-        variances = np.maximum(np.diag(total) / total[-1, -1] - (total[-1] / total[-1, -1]) ** 2, 1e-6)
-        return np.linalg.solve(self.gram + np.diag(ridge * variances + 1e-8), self.cross)
+        variances = np.diag(total) / total[-1, -1] - (total[-1] / total[-1, -1]) ** 2
+        damping = np.append(ridge * np.maximum(variances[:-1], 1e-6), 0) + 1e-6
+        return np.linalg.solve(self.gram + np.diag(damping), self.cross)

@@ -65,7 +65,7 @@ class Sdcn(StereoStage):
 
 
 class Fcdcn(Sdcn):
-    """Fixed codeword-dependent cepstral normalisation (Acero & Stern 1991): `sdcn` for each clean codeword."""
+    """Fixed codeword-dependent cepstral normalisation (Acero & Stern 1991): `sdcn` for each codeword."""
 
     name = "fcdcn"
 

@@ -17,7 +17,7 @@ class SpectralSubtraction(SpectrumStage):
         default=None,
         ge=0,
         le=20,
-        description="Times that the noise is subtracted. Left out: from 4.75 at a frame SNR of -5 dB to 1 at 20.",
+        description="Times that the noise is subtracted. Left out: 4.75 at a frame SNR of -5 dB to 1 at 20.",
     )
     floor: float = Field(
         default=0.01, ge=0, le=10, description="The least that is left, as a share of the noise."

@@ -26,6 +26,9 @@ class VtsOptions(Options):
     iterations: int = Field(
         default=3, ge=0, le=50, description="Steps that refine the noise and the channel."
     )
+    phase: float = Field(
+        default=1.0, ge=0, le=5, description="0 takes speech and noise to add as powers, and 1 as amplitudes."
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,7 +20,7 @@ from asr.errors import AsrError
 from asr.system.stage import AugmentStage
 from compensation.augment.copying import ONE_OR_MORE, copy_of, seed_of, talker
 from compensation.augment.signals import band_power, unclipped
-from compensation.augment.sounds import Babble, Recording, Sound, Synthetic, loop_of
+from compensation.augment.sounds import Babble, Disguised, Recording, Sound, Synthetic, loop_of, stretch_of
 
 BuiltIn = Literal["white", "pink", "modulated", "varied", "babble"]
 Source = Annotated[BuiltIn | Path, Field(union_mode="left_to_right")]
@@ -44,13 +44,9 @@ class Mixed:
     def __call__(self, samples: Array, rate: int) -> Array:
         if not len(samples):
             return samples
-        loop = loop_of(self.sound, rate)
-        for start in np.random.default_rng(self.seed).integers(len(loop), size=100):  # passes over gaps
-            noise = loop.take(np.arange(start, start + len(samples)), mode="wrap")
-            if power := band_power(noise, rate):
-                gain = (band_power(samples, rate) / power / 10 ** (self.snr_db / 10)) ** 0.5
-                return unclipped(samples + gain * noise)
-        return samples
+        noise = stretch_of(loop_of(self.sound, rate), len(samples), np.random.default_rng(self.seed))
+        wanted, power = band_power(samples, rate) / 10 ** (self.snr_db / 10), band_power(noise, rate)
+        return unclipped(samples + (wanted / power) ** 0.5 * noise) if power else samples
 
 
 class Noise(AugmentStage):
@@ -76,6 +72,11 @@ class Noise(AugmentStage):
         description="How many of the noise and SNR pairs each speaker is copied in."
         f" Left out: {TRAINING_COPIES} in a training set, and all in any other.",
     )
+    disguise: bool = Field(
+        default=True,
+        description="In a training set, change a recording's speed and colour a little for each speaker,"
+        " so that a short one is not learnt by heart.",
+    )
     seed: int = Field(default=0, description="Another number gives other stretches and pairings.")
 
     @model_validator(mode="after")
@@ -91,11 +92,16 @@ class Noise(AugmentStage):
         count = self.per_speaker or (TRAINING_COPIES if role == "train" else len(grid))
         fixed = cache(lambda name: self._fixed_sound(named[name], train, role))
 
+        def sound(name: str, seed: int) -> Sound:
+            if (same := fixed(name)) is None:
+                return Synthetic(name, seed)
+            return Disguised(same, seed) if self.disguise and role == "train" else same
+
         @cache
         def conditions(who: tuple[str, str]) -> list[tuple[str, float, Sound]]:
             order = np.random.default_rng(seed_of(self.seed, role, who)).permutation(len(grid))
             return [
-                (name, snr, fixed(name) or Synthetic(name, seed_of(self.seed, role, who, snr)))
+                (name, snr, sound(name, seed_of(self.seed, role, who, snr)))
                 for name, snr in (grid[i] for i in order[:count])
             ]
 

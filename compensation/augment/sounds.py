@@ -5,13 +5,14 @@ from functools import cached_property, lru_cache
 from typing import Protocol
 
 import numpy as np
+import soxr
 from scipy import fft
 
 from asr.arrays import Array
 from asr.corpus.audio import load_audio
 from asr.corpus.utterance import Utterance
 from asr.digest import digest
-from compensation.augment.signals import octaves, ripple
+from compensation.augment.signals import filtered, octaves, ripple
 
 LOOP_SECONDS = 8
 TALKERS = 8
@@ -28,6 +29,16 @@ class Sound(Protocol):
 @lru_cache(16)
 def loop_of(sound: Sound, rate: int) -> Array:
     return sound.loop(rate).astype(np.float32, copy=False)
+
+
+def stretch_of(loop: Array, size: int, rng: np.random.Generator) -> Array:
+    """From a random place. It tries to pass over gaps of digital silence."""
+    for start in rng.integers(len(loop), size=100).tolist():
+        head = loop[start : start + size]
+        stretch = np.concatenate([head, np.resize(loop[: size - len(head)], size - len(head))])
+        if stretch.any():
+            break
+    return stretch
 
 
 @dataclass(frozen=True)
@@ -58,6 +69,24 @@ class Babble:
 
 
 @dataclass(frozen=True)
+class Disguised:
+    """A stretch of another sound, at another speed and in another colour."""
+
+    sound: Sound
+    seed: int
+
+    @property
+    def key(self) -> str:
+        return digest(self.sound.key, self.seed)
+
+    def loop(self, rate: int) -> Array:
+        rng, whole = np.random.default_rng(self.seed), loop_of(self.sound, rate)
+        part = stretch_of(whole, 2 * LOOP_SECONDS * rate, rng)
+        part = soxr.resample(part, rate * 2 ** rng.uniform(-0.3, 0.3), rate, "MQ")
+        return filtered(part, rate, lambda hz: ripple(hz, rng, 3.0))
+
+
+@dataclass(frozen=True)
 class Synthetic:
     kind: str
     seed: int
@@ -84,9 +113,9 @@ def _coloured(rng: np.random.Generator, rate: int, slope: float, ripple_db: floa
 
 def _swell(rng: np.random.Generator, rate: int, hz: float, decibels: float) -> Array:
     """Gains that wander with this deviation, turning about `hz` times a second."""
-    knots = 10 ** (rng.normal(0, decibels, max(2, round(hz * LOOP_SECONDS))) / 20)
-    places = np.linspace(0, len(knots), LOOP_SECONDS * rate, endpoint=False)
-    return np.interp(places, np.arange(len(knots) + 1), np.r_[knots, knots[0]]).astype(np.float32)
+    knots = 10 ** (rng.normal(0, decibels, (max(2, round(hz * LOOP_SECONDS)), 1)).astype(np.float32) / 20)
+    ramp = np.linspace(0, 1, LOOP_SECONDS * rate // len(knots) + 1, endpoint=False, dtype=np.float32)
+    return (knots + (np.roll(knots, -1) - knots) * ramp).ravel()[: LOOP_SECONDS * rate]
 
 
 def _scene(rng: np.random.Generator, rate: int) -> Array:

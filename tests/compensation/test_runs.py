@@ -1,0 +1,114 @@
+"""Every method through a whole run, on a little of the demo's synthetic speech."""
+
+import numpy as np
+import pytest
+
+import asr
+from asr.errors import AsrError
+from asr.experiment.layers import BUNDLED, read_layers
+from asr.system.model_file import load_system
+from asr.system.speech import Speech, group_speakers
+
+QUICK = {"monophone": {"iterations": 8, "alignments": 3, "gaussians": 300}}
+VARIANTS = read_layers("ablate_compensation")["ablate"]["variants"]
+
+
+@pytest.fixture(scope="module")
+def base(tmp_path_factory):
+    """Eight training speakers and one test speaker, in pink noise."""
+    root, demo = tmp_path_factory.mktemp("little"), BUNDLED / "data/demo"
+    for part, last in (("train", "train09"), ("test", "test02")):
+        (root / part).mkdir()
+        for file in (demo / part).iterdir():
+            lines = [line for line in file.read_text().splitlines(keepends=True) if line < last]
+            (root / part / file.name).write_text("".join(lines))
+    noise = {"audio_root": demo, "augment": [{"noise": {"source": "pink", "snr_db": 10}}]}
+    return {
+        "corpus": {part: {"path": root / part, **noise} for part in ("train", "test")},
+        "lexicon": demo / "lexicon.txt",
+        "train": [QUICK],
+        "decode": {"lm_weight": 12, "word_penalty": 0, "max_active": 300},
+    }
+
+
+def run(base, copies, out=None, **changes):
+    return asr.run(base | changes, out, {"corpus.train.copies": copies}, jobs=1)
+
+
+def wer(result):
+    return result.sets["test"].score.as_dict()["wer"]
+
+
+@pytest.mark.parametrize("stage", ["splice", "sdcn", "fcdcn", "pof", "cdcn", "vts"])
+def test_a_front_end_stage_helps_a_clean_model(base, stage):
+    plain, compensated = (
+        run(base, "frontend", frontend=["mfcc", *extra, "deltas"]) for extra in ([], [stage])
+    )
+    assert wer(compensated) < 0.7 * wer(plain)
+
+
+@pytest.mark.parametrize("stage", ["vts", "jud", "stochastic_matching", "ml_svm"])
+def test_an_adapter_helps_a_clean_model(base, stage):
+    result = run(base, "frontend", frontend=["mfcc", "deltas"], adapt=[stage])
+    assert wer(result) < next(iter(result.sets["test"].earlier.values())).as_dict()["wer"]
+
+
+@pytest.mark.parametrize("form", ["soft", "hard", "affine", "affine_soft", "affine_hard", "piecewise_affine"])
+def test_joint_training_raises_the_likelihood(base, form):
+    stage = {"ml_svm": {"form": form, "codewords": 2, "environments": 2, "rounds": 1, "iterations": 1}}
+    before, after = (
+        n.log_likelihood[-1] for n in run(base, "all", train=[QUICK, stage]).notes if hasattr(n, "stage")
+    )
+    assert after > before
+
+
+@pytest.mark.parametrize("name", ["mmi_splice", "mce_svm"])
+def test_discriminative_training_raises_its_objective_and_survives_the_model_file(base, name, tmp_path):
+    result = run(base, "all", tmp_path, train=[QUICK, {name: {"iterations": 2, "environments": 2}}])
+    objective = next(n for n in result.notes if getattr(n, "title", "") == f"{name} training").series[0].y
+    assert objective[1] > objective[0]
+    speaker = group_speakers(result.sets["test"].utterances)[0]
+    saved, trained = (
+        Speech(speaker).features(s.frontend).frames
+        for s in (load_system(tmp_path / "model.asr"), result.system)
+    )
+    assert np.array_equal(saved, trained)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"frontend": ["mfcc", "splice"]}, "needs stereo pairs"),
+        ({"frontend": ["mfcc", "cmn", "vts"]}, "put it before cmn"),
+        ({"frontend": ["mfcc", "deltas", "cdcn"]}, "move it before deltas"),
+        ({"frontend": [{"mfcc": {"use_energy": True}}, "cdcn"]}, "needs cepstra with c0"),
+        ({"adapt": ["jud"]}, r"use `frontend: \[mfcc, deltas\]`"),
+        ({"frontend": ["mfcc", "stack"], "adapt": ["vts"]}, "stacked"),
+        ({"frontend": ["mfcc"], "train": ["monophone", "lda"], "adapt": ["vts"]}, "projection"),
+    ],
+)
+def test_check_refuses_what_cannot_work(changes, message):
+    with pytest.raises(AsrError, match=message):
+        asr.check({"corpus": "demo", "train": ["monophone"]} | changes)
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_every_variant_of_the_bundled_comparison_is_a_valid_config(name):
+    from asr.experiment.config import load_config
+    from asr.experiment.layers import merge
+    from asr.experiment.plan import check_plan
+
+    config = load_config(merge(read_layers("ablate_compensation"), VARIANTS[name]))
+    check_plan(config, 16000, None)
+    assert config.corpus.train.copies in ("all", "frontend")
+
+
+def test_robust_runs_on_any_corpus(base):
+    clean = {
+        part: spec | {"augment": []} if part == "test" else {k: v for k, v in spec.items() if k != "augment"}
+        for part, spec in base["corpus"].items()
+    }
+    config = {"extends": "robust", "corpus": clean, "lexicon": base["lexicon"], "decode": base["decode"]}
+    quick = {f"train.{stage}.iterations": 4 for stage in ("triphone", "lda", "mllt", "sat")}
+    result = asr.run(config, None, quick | {"corpus.train.augment.noise.per_speaker": 1}, jobs=1)
+    assert wer(result) < 30
