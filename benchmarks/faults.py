@@ -58,7 +58,7 @@ def ending(process: subprocess.Popen[str]) -> str:
     if "Traceback" in said:
         sys.exit(f"a fault gave a traceback:\n{said}")
     return f"status {process.returncode}" + "".join(
-        f", {s}" for s in said.splitlines() if s.startswith("error")
+        f", {s}" for s in said.splitlines() if s.startswith(("error", "Interrupted"))
     )
 
 

@@ -14,6 +14,8 @@ COMMANDS = sorted(
     {module.name for module in iter_modules([str(Path(__file__).parent)])} - {"main", "options"}
 )
 
+_INTERRUPTED = 130  # Typer's exit status after Ctrl-C
+
 app = typer.Typer(
     help="Train, run and compare GMM/HMM speech recognisers.",
     no_args_is_help=True,
@@ -28,6 +30,10 @@ for _name in COMMANDS:
 def main() -> None:
     try:
         app(prog_name="asr")
+    except SystemExit as ending:
+        if ending.code == _INTERRUPTED:
+            print("Interrupted. Finished work is in the cache, so a new run resumes.", file=sys.stderr)
+        raise
     except AsrError as error:
         print(*(f"error: {problem}" for problem in error.problems), sep="\n", file=sys.stderr)
         sys.exit(2)

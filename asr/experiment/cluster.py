@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import pickle
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
@@ -20,6 +21,7 @@ from asr.digest import PACKAGES, digest, file_digest, library_digest
 from asr.errors import AsrError, at
 from asr.system.pool import in_order
 from asr.system.registry import load_plugin, plugins_in_use
+from asr.system.stage import Stage
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -84,6 +86,9 @@ class Cluster:
 def connect(address: str, scratch: Path) -> Iterator[Cluster]:
     if find_spec("distributed") is None:
         raise AsrError("--scheduler needs Dask; install it with `pip install 'gmm-asr[cluster]'`")
+    for value in vars(sys.modules["__main__"]).values():
+        if isinstance(value, type) and issubclass(value, Stage) and value.__module__ == "__main__":
+            raise AsrError(f"workers cannot load {value.__name__}; move it to a file under `plugins`")
     import dask
     from distributed import Client
 
@@ -129,9 +134,13 @@ def _call(site: Site, function: bytes, item: bytes) -> bytes:
 @lru_cache(maxsize=1)
 def _unpickled(site: Site, function: bytes) -> Callable[[Any], Any]:
     if site.installation != _installation():
-        raise AsrError("a worker has other versions of gmm-asr or its libraries; install the same and restart it")
+        raise AsrError(
+            "a worker has other versions of gmm-asr or its libraries; install the same and restart it"
+        )
     if not site.scratch.is_dir():
-        raise AsrError(at(site.scratch, None, "a worker cannot see this folder; put ASR_CACHE on a shared disk"))
+        raise AsrError(
+            at(site.scratch, None, "a worker cannot see this folder; put ASR_CACHE on a shared disk")
+        )
     for path, module in site.plugins:
         if load_plugin(path) != module:
             raise AsrError(at(path, None, "a worker reads other content in this plug-in; run again"))

@@ -1,5 +1,6 @@
 """A folder of results, in which only files that an earlier run wrote are ever replaced or removed."""
 
+import glob
 import logging
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -66,6 +67,11 @@ class OutFolder:
         for name in {name for author, name in self._recorded if author == self._author} - self._written:
             if (self.path / name).resolve().is_relative_to(self.path.resolve()) and self._free(name):
                 (self.path / name).unlink(missing_ok=True)
+        for path in (self.path / name for name in self._written):
+            for part in path.parent.glob(
+                f".{glob.escape(path.name)}.{'[0-9a-f]' * 32}.part"
+            ):  # of killed runs
+                part.unlink(missing_ok=True)
 
     @cached_property
     def _recorded(self) -> set[tuple[str, str]]:
