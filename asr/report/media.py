@@ -2,10 +2,11 @@
 
 import base64
 import io
+import struct
+import zlib
 
 import numpy as np
 import soundfile
-from PIL import Image
 
 from asr.arrays import Array
 
@@ -30,18 +31,14 @@ def image_uri(values: Array, low: float, high: float, palette: Palette) -> str:
     stops = np.array([list(bytes.fromhex(colour)) for colour in palette])
     steps = np.linspace(0, len(stops) - 1, _LEVELS)
     colours = np.column_stack([np.interp(steps, np.arange(len(stops)), channel) for channel in stops.T])
-    image = Image.fromarray(np.nan_to_num(levels, nan=_LEVELS).astype(np.uint8))
-    image.putpalette(np.vstack([colours, _MISSING]).astype(np.uint8).tobytes())
-    file = io.BytesIO()
-    image.save(file, "PNG", compress_level=1)
-    return _uri("image/png", file)
+    return _uri("image/png", _png(np.nan_to_num(levels, nan=_LEVELS), np.vstack([colours, _MISSING])))
 
 
 def audio_uri(samples: Array, rate: int) -> str:
     """FLAC: every current browser plays it, and it encodes many times faster than MP3 or Vorbis."""
     file = io.BytesIO()
     soundfile.write(file, samples, rate, format="FLAC", subtype="PCM_16")
-    return _uri("audio/flac", file)
+    return _uri("audio/flac", file.getvalue())
 
 
 def spectrogram_uri(samples: Array, rate: int) -> str:
@@ -54,5 +51,20 @@ def spectrogram_uri(samples: Array, rate: int) -> str:
     return image_uri(decibels.T[::-1], top - 60, top, GLOW)
 
 
-def _uri(kind: str, file: io.BytesIO) -> str:
-    return f"data:{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
+def _png(pixels: Array, colours: Array) -> bytes:
+    """Indices (rows, columns) into RGB colours (N, 3). Pillow takes longer to load than a page to draw."""
+    rows = np.pad(pixels.astype(np.uint8), ((0, 0), (1, 0)))  # each begins with its filter: 0, none
+    chunks = (
+        b"IHDR" + struct.pack(">2I5B", *pixels.shape[::-1], 8, 3, 0, 0, 0),  # 8 bits, indexed colour
+        b"PLTE" + colours.astype(np.uint8).tobytes(),
+        b"IDAT" + zlib.compress(rows.tobytes(), 1),
+        b"IEND",
+    )
+    framed = (
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks
+    )
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+
+
+def _uri(kind: str, data: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(data).decode()}"

@@ -112,9 +112,10 @@ def test_axes_have_a_few_distinct_ticks_at_any_scale():
 
 
 def test_row_zero_is_at_the_top_of_a_matrix_and_the_bottom_of_a_picture():
-    values = np.array([[1.0, 0], [0, 0]])
+    values = np.array([[1.0, 0, 0], [0, 0, 0]])
     matrix = picture(render_notes("page", [Heatmap("m", values, ("a", "b"), ("a", "b"))]))
     spectrogram = picture(render_notes("page", [Heatmap("m", values)]))
+    assert matrix.shape == spectrogram.shape == (2, 3)
     assert matrix[0, 0] < matrix[0, 1] == matrix[1, 0]
     assert spectrogram[1, 0] > spectrogram[1, 1] == spectrogram[0, 0]
 
