@@ -15,7 +15,7 @@ NEAR = 2
 def phone_error_notes(
     model: AcousticModel, confusions: Counter[tuple[str | None, str | None]], set_name: str = ""
 ) -> tuple[Note, ...]:
-    """From counts of (reference, hypothesis). Insertions and deletions, where one is None, have no distance."""
+    """From counts of (reference, hypothesis). An insertion or deletion has a None, and no distance."""
     swaps = {(ref, hyp): times for (ref, hyp), times in confusions.items() if ref and hyp and ref != hyp}
     phones = sorted({phone for pair in swaps for phone in pair} | set(model.tying.phones))
     bundled = fitting_tree(phones)  # a folding may score phones that the model does not have

@@ -1,0 +1,20 @@
+"""The synthetic experiment of Dekel, Keshet & Singer (2004): noisy prototypes of a complete tree."""
+
+from itertools import product
+
+import numpy as np
+
+from asr.arrays import Array
+from asr.phones.hierarchy import Tree
+
+
+def complete_tree(branches: int, depth: int) -> Tree:
+    """A vertex is named by the branches that lead to it, such as 2.1.3."""
+    leaves = product([str(branch + 1) for branch in range(branches)], repeat=depth)
+    return Tree.of_paths([tuple(".".join(leaf[: i + 1]) for i in range(depth)) for leaf in leaves])
+
+
+def draw(tree: Tree, each: int, deviation: float, random: np.random.Generator) -> tuple[Array, Array]:
+    """Inputs and vertices, `each` for every vertex. An input marks the vertex's path, in Gaussian noise."""
+    vertices = np.repeat(np.arange(len(tree)), each)
+    return tree.ancestry[vertices] + random.normal(0, deviation, (len(vertices), len(tree))), vertices
