@@ -1,0 +1,38 @@
+"""A label for every frame, from a forced alignment or from the corpus. -1 stands for none."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from asr.acoustic.tying import GARBAGE_ID
+from asr.arrays import Array
+from asr.corpus.utterance import Utterance
+from asr.system.aligning import align
+from asr.system.column import Column
+from asr.system.dataset import Dataset, Shard
+from asr.system.frames import Batch
+from asr.system.frontend import Frontend
+from asr.system.system import System
+
+
+def aligned_labels(system: System, data: Dataset, of_pdf: Array) -> Column[Array]:
+    """`of_pdf` has each pdf's label. Garbage, which may be any sound, gets none."""
+    table = np.append(np.where(system.model.tying.pdf_phone == GARBAGE_ID, -1, of_pdf), -1)
+    return data.column(lambda alignment: table[alignment.pdf], align(system, data))
+
+
+def corpus_labels(frontend: Frontend, data: Dataset, of_phone: Mapping[str, int]) -> Column[Array]:
+    """The label of the phone that the middle of each frame lies in."""
+    hop = frontend.info.hop_seconds
+
+    def label(utterance: Utterance, size: int) -> Array:
+        times = utterance.seconds / 2 + hop * (np.arange(size) - (size - 1) / 2)
+        labels = np.full(size, -1)
+        for start, end, phone in utterance.phones:
+            labels[slice(*np.searchsorted(times, (start, end)))] = of_phone.get(phone, -1)
+        return labels
+
+    def label_all(shard: Shard, batch: Batch) -> Array:
+        return np.concatenate(list(map(label, shard.utterances, np.diff(batch.bounds))))
+
+    return data.column(label_all, data.shards, data.features(frontend))
