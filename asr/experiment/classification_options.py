@@ -24,7 +24,9 @@ class SyntheticOptions(Options):
         if labels > MOST_LABELS:
             raise ValueError(f"{labels} labels are over the limit of {MOST_LABELS}; lower branches or depth")
         if 4 * labels**2 * max(self.train, self.test) > MOST_VALUES:
-            raise ValueError(f"the examples of {labels} labels would take too much memory; lower train or test")
+            raise ValueError(
+                f"the examples of {labels} labels would take too much memory; lower train or test"
+            )
         return self
 
 

@@ -27,7 +27,9 @@ Labelling = tuple[Tree, Callable[[Dataset], Column[Array]], str]
 """The tree, what gives a set's frames their vertices, and a sentence on where those come from."""
 
 
-def classify_speech(config: Config, inputs: Inputs, options: ClassifyOptions, workshop: Workshop) -> Comparison:
+def classify_speech(
+    config: Config, inputs: Inputs, options: ClassifyOptions, workshop: Workshop
+) -> Comparison:
     train, lexicon = training_data(inputs, workshop)
     sets = {
         name: Dataset.of(

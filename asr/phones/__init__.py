@@ -1,3 +1,7 @@
-"""The hierarchical phone classifier."""
+"""The hierarchical phone classifier, and tandem features."""
 
-STAGES: dict[str, str] = {}
+STAGES = {
+    "train.tandem": "asr.phones.tandem:Tandem",
+    "adapt.tandem": "asr.phones.tandem_adapter:TandemFmllr",
+    "frontend.tandem_features": "asr.phones.network:TandemFeatures",
+}

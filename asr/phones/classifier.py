@@ -125,7 +125,9 @@ class HierarchicalClassifier(ClassifierMixin, BaseEstimator):
         self.mean_, self.scale_, self.map_ = np.zeros(X.shape[1]), np.ones(X.shape[1]), None
         if self.standardise:
             self.mean_ = X.mean(axis=0, dtype=np.float64)
-            squares = sum(np.square(X[block] - self.mean_).sum(axis=0) for block in gen_batches(len(X), BLOCK))
+            squares = sum(
+                np.square(X[block] - self.mean_).sum(axis=0) for block in gen_batches(len(X), BLOCK)
+            )
             deviation = np.sqrt(squares / len(X))
             self.scale_ = np.where(deviation > 1e-7 * np.abs(self.mean_), deviation, 1.0)
         if self.kernel != "linear":
@@ -150,7 +152,11 @@ class HierarchicalClassifier(ClassifierMixin, BaseEstimator):
         else:
             for children in _families(self.tree):
                 below = self.tree.ancestry[:, children]
-                yield _flat(len(children)), children, np.where(below.any(axis=1), below.argmax(axis=1) + 1, -1)
+                yield (
+                    _flat(len(children)),
+                    children,
+                    np.where(below.any(axis=1), below.argmax(axis=1) + 1, -1),
+                )
 
     def _scores(self, X: Any) -> Iterator[Array]:
         check_is_fitted(self)

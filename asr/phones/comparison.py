@@ -65,20 +65,22 @@ class Comparison:
     """By set, and then by structure."""
     classifiers: dict[str, "HierarchicalClassifier"]
     """By structure, for the last seed."""
+    published: Mapping[str, tuple[float, float]] | None = None
+    """By structure: the tree distance and error rate in print for the same experiment."""
 
     def as_dict(self) -> dict[str, Any]:
         sets = {name: {s: o.as_dict() for s, o in own.items()} for name, own in self.sets.items()}
         return {"labels": self.labels, "sets": sets}
 
-    def summary(self, published: Mapping[str, tuple[float, float]] | None = None) -> Table:
+    def summary(self) -> Table:
         """Means over the seeds, with their standard deviations if there are several."""
         rows = []
         for name, outcomes in self.sets.items():
             for structure, outcome in outcomes.items():
                 row = {"set": name, "classifier": structure}
                 row |= {"tree distance": _spread(outcome.distances, 3), "error %": _spread(outcome.errors, 1)}
-                if published:
-                    row["published"] = "{:.2f} / {:.1f}%".format(*published[structure])
+                if self.published:
+                    row["published"] = "{:.2f} / {:.1f}%".format(*self.published[structure])
                 rows.append(row)
         columns = {key: np.array([row[key] for row in rows]) for key in rows[0]}
         return Table("Tree distance and error rate", columns, self.labels, terminal_rows=len(rows))
@@ -103,7 +105,9 @@ def compare(
     for seed, ((inputs, vertices), tests) in enumerate(draws):
         for structure in track(STRUCTURES, "classifiers"):
             more = {"structure": structure, "standardise": standardise, "random_state": seed}
-            fitted = classifiers[structure] = options.classifier_for(tree, **more).fit(inputs, names[vertices])
+            fitted = classifiers[structure] = options.classifier_for(tree, **more).fit(
+                inputs, names[vertices]
+            )
             for name, (unseen, truth) in tests.items():
                 counts = np.zeros_like(tree.distances)
                 np.add.at(counts, (truth, tree.vertices(fitted.predict(unseen).tolist())), 1)

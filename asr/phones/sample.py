@@ -43,7 +43,12 @@ def count_labels(data: Dataset, labels: Column[Array], size: int) -> Array:
 
 
 def draw_sample(
-    data: Dataset, features: Column[Batch], labels: Column[Array], shares: Array, context: int, stride: int = 1
+    data: Dataset,
+    features: Column[Batch],
+    labels: Column[Array],
+    shares: Array,
+    context: int,
+    stride: int = 1,
 ) -> Sample:
     """The given share of each label's frames, evenly spread over the set."""
 

@@ -7,6 +7,9 @@ import numpy as np
 from asr.arrays import Array
 from asr.phones.hierarchy import Tree
 
+PUBLISHED = {"tree": (0.05, 5.0), "flat": (0.11, 8.6), "greedy": (0.52, 34.9)}
+"""Mean tree distance and percent error, with three branches and a depth of four."""
+
 
 def complete_tree(branches: int, depth: int) -> Tree:
     """A vertex is named by the branches that lead to it, such as 2.1.3."""

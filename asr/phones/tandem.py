@@ -1,0 +1,115 @@
+"""Tandem features (Hermansky, Ellis & Sharma 2000): a classifier's scores beside the usual frames."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from pydantic import Field
+
+from asr.acoustic.tying import GARBAGE_ID
+from asr.errors import AsrError
+from asr.phones.labels import aligned_labels
+from asr.phones.network import TandemFeatures
+from asr.phones.sample import Sample, count_labels, draw_sample
+from asr.phones.scorers import ScorerOptions, decorrelated, standardised
+from asr.phones.tandem_adapter import remembering_inner_model
+from asr.system.aligning import align, features_of
+from asr.system.context import Affine
+from asr.system.dataset import Dataset
+from asr.system.frames import FrameInfo
+from asr.system.frontend import Step, Voice
+from asr.system.notes import Note
+from asr.system.pool import Threads
+from asr.system.stage import FrameStage, TrainStage
+from asr.system.system import System
+from asr.training.trainer import Schedule, Trainer
+
+SILENCE_SHARE = 0.15
+"""The most frames of silence in the sample, for each frame of speech."""
+WIDEST_INPUT, MOST_VALUES = 2000, 300_000_000
+"""Of one example, and of all the examples' windows together."""
+
+
+class Tandem(TrainStage, Schedule, ScorerOptions):
+    """Appends a phone classifier's decorrelated scores to the features, and retrains. Follow it with mllt."""
+
+    name = "tandem"
+    adapted: bool = Field(
+        default=False, description="Set it after sat: the classifier then reads speaker-adapted features."
+    )
+    dim: int = Field(default=25, ge=1, le=500, description="Dimensions appended, if the scores have so many.")
+    context: int = Field(default=2, ge=0, le=20, description="Frames on each side that the classifier reads.")
+    stride: int = Field(default=3, ge=1, le=20, description="Distance between those frames.")
+    frames: int = Field(default=1_500_000, ge=1000, description="About the most that it is trained on.")
+    iterations: int = Field(default=2, ge=1, le=1000, description="EM iterations on the new features.")
+    alignments: int = Field(default=0, ge=0, le=1000, description="Times that Viterbi training realigns.")
+
+    def required_adapter(self) -> str | None:
+        return self.name if self.adapted else None
+
+    def describe(self, chain: Sequence[FrameInfo]) -> Sequence[FrameInfo]:
+        if (width := chain[-1].dim * (2 * self.context + 1)) > WIDEST_INPUT:
+            raise AsrError(f"tandem: {width} inputs are over the limit of {WIDEST_INPUT}; lower context")
+        return (*chain, self._features(self.dim).describe(chain[-1]))
+
+    def train(self, system: System, data: Dataset) -> System:
+        self._check_place(system)
+        step, notes = self._learn(system, data)
+        frontend = replace(system.frontend, steps=(*system.frontend.steps, step))
+        plain = replace(system, frontend=frontend, acoustic=None, first_pass=None).noting(*notes)
+        moved = replace(plain, voices=_around(step, system)) if self.adapted else plain
+        model = replace(system.model, gmm=Trainer(system, data, self).carry_over(moved))
+        trainer = Trainer(replace(moved, acoustic=model), data, self, align(system, data))
+        trained = trainer.run(self.name)
+        if not self.adapted:
+            return trained
+        unadapted = replace(plain, voices={key: Voice(voice.warp) for key, voice in system.voices.items()})
+        return remembering_inner_model(
+            replace(trained, first_pass=trainer.carry_over(unadapted)), system.model
+        )
+
+    def _features(self, dim: int) -> TandemFeatures:
+        return TandemFeatures(dim=dim, context=self.context, stride=self.stride, activation=self.activation)
+
+    def _check_place(self, system: System) -> None:
+        if any(isinstance(step.stage, TandemFeatures) for step in system.frontend.steps):
+            raise AsrError("tandem: the features have a classifier's scores already; give 'tandem' once")
+        after_sat = any(voice.steps for voice in system.voices.values())
+        if after_sat and not self.adapted:
+            raise AsrError(
+                "tandem: it follows sat, so write `tandem: {adapted: true}`, or move it before sat"
+            )
+        if self.adapted and system.first_pass is None:
+            raise AsrError("tandem: `adapted: true` needs sat before it; add sat, or remove the option")
+
+    def _sample(self, system: System, data: Dataset) -> Sample:
+        """Labelled with pdfs."""
+        tying, width = system.model.tying, system.frontend.info.dim * (2 * self.context + 1)
+        labels, silent = aligned_labels(system, data, np.arange(tying.n_pdfs)), tying.pdf_phone <= GARBAGE_ID
+        counts = count_labels(data, labels, tying.n_pdfs)
+        if not counts[~silent].any():
+            raise AsrError("tandem: no training frame is aligned to a phone; check the lexicon and the text")
+        shares = np.where(
+            silent, min(SILENCE_SHARE * counts[~silent].sum() / (counts[silent].sum() + 1), 1), 1
+        )
+        shares = shares * min(min(self.frames, MOST_VALUES / width) / (shares @ counts), 1)
+        return draw_sample(data, features_of(system, data), labels, shares, self.context, self.stride)
+
+    def _learn(self, system: System, data: Dataset) -> tuple[Step[FrameStage], tuple[Note, ...]]:
+        sample, centre, scale = standardised(self._sample(system, data))
+        if self.classifier == "mlp":  # its steps are too short to send to other machines
+            pool = data.workshop.pool if isinstance(data.workshop.pool, Threads) else Threads()
+            layers, notes = self.fit_perceptron(sample, system.model, pool)
+        else:
+            layers, notes = self.fit_tree(sample, system.model)
+        layers = decorrelated(layers, self.activation, sample, self.dim)
+        params = {"centre": centre, "scale": scale} | {f"layer{i}": m for i, m in enumerate(layers)}
+        return Step(self._features(layers[-1].shape[1] - 1), params), notes
+
+
+def _around(step: Step[FrameStage], system: System) -> dict[str, Voice]:
+    """A voice's steps follow the whole front-end. So these drop the scores, adapt, and score again."""
+    dim = system.frontend.info.dim
+    wide = step.stage.describe(system.frontend.info).dim
+    drop: Step[FrameStage] = Step(Affine(dim=dim), {"matrix": np.eye(dim, wide + 1)})
+    return {key: replace(voice, steps=(drop, *voice.steps, step)) for key, voice in system.voices.items()}
