@@ -1,0 +1,134 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import asr
+from asr.acoustic.gmm import Gmm
+from asr.errors import AsrError
+from asr.system.aligning import features_of
+from asr.system.context import Affine
+from asr.system.frontend import Step, Voice
+from asr.system.notes import Curve, Heatmap, Plot, Table
+from frontends.deltas import Deltas
+from frontends.projections.confusion_weighted import ConfusionLda, DeLda
+from frontends.projections.confusions import _folds
+from frontends.projections.hlda import Hlda
+from frontends.projections.lda import Lda
+from frontends.projections.mllt import Mllt, Residuals
+
+QUICK = {"iterations": 2, "alignments": 0}
+
+
+@pytest.fixture(scope="module")
+def data(demo_data):
+    return demo_data.where(lambda speaker: speaker in demo_data.speakers[:6])
+
+
+@pytest.fixture(scope="module")
+def lda(demo_run, data):
+    return Lda(dim=20, **QUICK).train(demo_run.system, data)
+
+
+def first_frames(system, data):
+    return next(data.map(lambda batch: batch.frames, features_of(system, data)))
+
+
+def test_mllt_statistics_are_the_plain_sum(rng):
+    gmm = Gmm.single(rng.normal(size=(400, 3)), rng.uniform(0.5, 2, (400, 3)))
+    gaussians = rng.integers(0, 400, 5000) ** 2 // 400
+    frames = rng.normal(size=(5000, 3)).astype(np.float32)
+    residuals = frames - gmm.means[gaussians]
+    plain = np.einsum("ti,tj,tk->ijk", 1 / gmm.variances[gaussians], residuals, residuals)
+    assert_allclose(Residuals.of(gmm, frames, gaussians).scatters, plain, atol=0.05)
+
+
+def test_mllt_finds_the_axes_of_the_gaussians(rng):
+    gmm = Gmm.single(np.zeros((20, 3)), rng.uniform(0.1, 4, (20, 3)))
+    gaussians, mixing = rng.integers(0, 20, 40_000), np.eye(3) + 0.2 * rng.normal(size=(3, 3))
+    frames = rng.normal(size=(40_000, 3)) * np.sqrt(gmm.variances[gaussians]) @ mixing.T
+    matrix = Residuals.of(gmm, frames.astype(np.float32), gaussians).transform(gmm)
+    assert_allclose(matrix @ mixing, np.eye(3), atol=0.04)
+
+
+def test_lda_replaces_the_deltas_and_mllt_joins_it(demo_run, lda, data):
+    mllt = Mllt(**QUICK).train(lda, data)
+    for system in (lda, mllt):
+        assert [step.stage.name for step in system.frontend.steps][-2:] == [
+            demo_run.config.frontend[-2].name,
+            "affine",
+        ]
+        assert system.model.gmm.dim == 20
+    before, after = ([n for n in s.notes if isinstance(n, Curve)][-1].log_likelihood[-1] for s in (lda, mllt))
+    assert after > before + 0.3
+
+
+def test_mllt_turns_speakers_transforms_with_the_space(demo_run, data, rng):
+    dim = demo_run.system.model.gmm.dim
+    step = Step(Affine(dim=dim), {"matrix": np.eye(dim, dim + 1) + 0.01 * rng.normal(size=(dim, dim + 1))})
+    voices = {speaker.key: Voice(1.0, (step,)) for speaker in data.speakers}
+    adapted = replace(demo_run.system, voices=voices, first_pass=demo_run.system.model.gmm)
+    turned = Mllt(**QUICK).train(adapted, data)
+    matrix = turned.frontend.steps[-1].params["matrix"][:, :-1]
+    assert_allclose(first_frames(turned, data), first_frames(adapted, data) @ matrix.T, atol=0.01)
+    gmm, plain = turned.first_pass, data.sample_frames(turned.frontend, 10**6)
+    assert_allclose(gmm.counts @ gmm.means / gmm.counts.sum(), plain.mean(axis=0), atol=0.1)
+
+
+def test_a_projection_keeps_warps_and_drops_what_belongs_to_the_old_space(lda, data):
+    step = Step(Affine(dim=20), {"matrix": np.eye(20, 21)})
+    voices = {speaker.key: Voice(1.02, (step,)) for speaker in data.speakers}
+    again = Lda(dim=12, **QUICK).train(replace(lda, voices=voices, first_pass=lda.model.gmm), data)
+    assert again.first_pass is None
+    assert {(voice.warp, voice.steps) for voice in again.voices.values()} == {(1.02, ())}
+    assert len(again.frontend.steps) == len(lda.frontend.steps)
+
+
+def test_a_projection_will_not_drop_a_learnt_step(lda, data):
+    frontend = lda.frontend.then(Deltas(), {"learnt": np.ones(1)})
+    flat = Gmm.single(*np.ones((2, lda.model.gmm.n_pdfs, frontend.info.dim)))
+    with pytest.raises(AsrError, match="would drop what 'deltas' has learnt"):
+        Lda().train(replace(lda, frontend=frontend, acoustic=replace(lda.model, gmm=flat)), data)
+
+
+def test_covariances_that_would_not_fit_are_refused(lda, data):
+    with pytest.raises(AsrError, match="too large"):
+        Hlda(context=50).train(lda, data)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"train": ["monophone", {"lda": {"context": 0, "dim": 14}}]}, "only 13 dimensions"),
+        ({"train": ["monophone", "hlda"], "frontend": ["mfcc", "deltas", "cmvn"]}, "normalisation"),
+    ],
+)
+def test_plans_that_cannot_work_are_refused_before_training(small_config, changes, message):
+    with pytest.raises(AsrError, match=message):
+        asr.check(small_config | changes)
+
+
+def test_folds_hold_whole_speakers_and_keep_to_the_budget(demo_data):
+    speaker_of = {u.id: u.speaker for u in demo_data.utterances}
+    folds = _folds(demo_data, 600)
+    assert sorted(id for fold in folds for id in fold) == sorted(speaker_of)
+    assert sum(len({speaker_of[id] for id in fold}) for fold in folds) == len(demo_data.speakers)
+    assert sum(map(len, _folds(demo_data, demo_data.seconds / 600))) < len(speaker_of) / 6
+
+
+@pytest.mark.parametrize(
+    "stage",
+    [DeLda(rivals="phones", classes="phones", dim=10, **QUICK), ConfusionLda(held_out=False, dim=3, **QUICK)],
+    ids=lambda stage: stage.name,
+)
+def test_confusions_are_reported_pair_by_pair(stage, lda, data):
+    notes = stage.train(lda, data).notes[len(lda.notes) :]
+    assert {type(note) for note in notes} == {Curve, Table, Plot, Heatmap}
+    pairs = next(note.columns for note in notes if isinstance(note, Table))
+    errors = pairs["a_as_b"] + pairs["b_as_a"]
+    assert errors[0] == errors.max() > 0
+    assert_allclose(pairs["error_rate"] * pairs["frames"], errors)
+    names = {*pairs["class_a"], *pairs["class_b"]}
+    assert len(errors) == len(names) * (len(names) - 1) // 2
+    assert np.median(pairs["distance"][errors > 0]) < np.median(pairs["distance"])
