@@ -1,6 +1,8 @@
 """The `asr` command. Each module beside this one is a command, and imports the library only when it runs."""
 
+import atexit
 import errno
+import gc
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -28,6 +30,9 @@ for _name in COMMANDS:
 
 
 def main() -> None:
+    # Imports make many lasting objects. Scanning them often, and again at exit, is much of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="asr")
     except SystemExit as ending:
