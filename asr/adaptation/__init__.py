@@ -7,4 +7,7 @@ STAGES = {
     "adapt.mllr": "asr.adaptation.mllr:Mllr",
     "adapt.maplr": "asr.adaptation.mllr:Maplr",
     "adapt.vtln": "asr.adaptation.vtln:Vtln",
+    "adapt.eigenvoice": "asr.adaptation.eigenvoice:Eigenvoice",
+    "adapt.eigen_mllr": "asr.adaptation.eigen_mllr:EigenMllr",
+    "adapt.piecewise_eigenvoice": "asr.adaptation.eigen_mllr:PiecewiseEigenvoice",
 }

@@ -1,7 +1,7 @@
 """Decoding and scoring one dev or test set."""
 
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from asr.corpus.audio import load_audio
 from asr.corpus.utterance import Skipped, Utterance
 from asr.digest import digest, source_digest
 from asr.errors import AsrError
+from asr.experiment.enrolment import Enrolment, Passes
+from asr.experiment.fitting import timed
 from asr.experiment.language import LanguageSource
 from asr.experiment.results import SetResult
 from asr.language.lexicon import Lexicon
@@ -17,32 +19,40 @@ from asr.scoring.wer import Score, score
 from asr.system.dataset import Dataset
 from asr.system.recogniser import Recogniser
 from asr.system.speech import Speaker, Speech
+from asr.system.store import Store
 from asr.system.system import System
-
-Passes = Sequence[Sequence[tuple[str, ...]]]
-"""For each pass, the words of each utterance."""
 
 
 def decode_set(
-    recogniser: Callable[[], Recogniser], key: str, data: Dataset, name: str
+    recogniser: Callable[[], Recogniser],
+    key: str,
+    data: Dataset,
+    name: str,
+    enrolment: Enrolment | None = None,
 ) -> tuple[Passes, float]:
     """The hypotheses, and the seconds that they took. `key` identifies the recogniser."""
     store = data.workshop.store
 
-    def compute() -> tuple[Passes, float]:
-        start, ready = time.perf_counter(), recogniser()
-
-        def decode(speaker: Speaker) -> Passes:
-            recognition = ready.recognise(Speech(speaker, store))
-            return [recognition.transcripts(number) for number in range(len(recognition.passes))]
-
+    def compute() -> Passes:
+        decode = (
+            enrolment.decoder(recogniser(), store) if enrolment else partial(_passes, recogniser(), store)
+        )
         results = list(
             track(data.workshop.pool.map(decode, data.speakers), f"decoding {name}", len(data.speakers))
         )
-        passes = [[words for part in parts for words in part] for parts in zip(*results, strict=True)]
-        return passes, time.perf_counter() - start
+        return {step: [words for passes in results for words in passes[step]] for step in results[0]}
 
-    return store.fetch(digest("decode", key, data.audio_key, source_digest("asr.system.recogniser")), compute)
+    key = digest("decode", key, data.audio_key, enrolment and enrolment.key(data), source_digest(__name__))
+    return store.fetch(key, lambda: timed(compute))
+
+
+def _passes(recogniser: Recogniser, store: Store, speaker: Speaker) -> Passes:
+    names = ["first pass", *(step.stage.name for step in recogniser.system.adapters)]
+    names = [
+        f"{name} {names[: i + 1].count(name)}" if name in names[:i] else name for i, name in enumerate(names)
+    ]
+    recognition = recogniser.recognise(Speech(speaker, store))
+    return {name: recognition.transcripts(number) for number, name in enumerate(names)}
 
 
 def score_set(
@@ -55,25 +65,22 @@ def score_set(
 ) -> tuple[SetResult, list[Skipped]]:
     """Unusable utterances get empty hypotheses, and so count as deletions."""
     skipped = [reason for _, reason in unusable]
-    for u, words in zip(decoded, passes[-1], strict=True):
+    for u, words in zip(decoded, list(passes.values())[-1], strict=True):
         if _too_short(u, system, lexicon) or (not words and _load_problem(u, system)):
             skipped.append(Skipped(u.id, why_unusable(u, system)))
     utterances = sorted([*decoded, *(u for u, _ in unusable)], key=lambda u: u.id)
     references = {u.id: language.reference(u, lexicon) for u in utterances}
     speakers, empty = {u.id: u.speaker or u.id for u in utterances}, {s.id: () for s in skipped}
     hypotheses = [
-        dict(sorted((dict(zip((u.id for u in decoded), p, strict=True)) | empty).items())) for p in passes
+        dict(sorted((dict(zip((u.id for u in decoded), p, strict=True)) | empty).items()))
+        for p in passes.values()
     ]
 
     def scored(found: dict[str, tuple[str, ...]]) -> Score:
         phones = language.config.phones
         return score(references, found, speakers=speakers, folding=language.folding, case_sensitive=phones)
 
-    names = ["unadapted", *(step.stage.name for step in system.adapters)]
-    names = [
-        f"{name} {names[: i + 1].count(name)}" if name in names[:i] else name for i, name in enumerate(names)
-    ]
-    earlier = {name: scored(found) for name, found in zip(names, hypotheses[:-1], strict=False)}
+    earlier = {name: scored(found) for name, found in zip(passes, hypotheses[:-1], strict=False)}
     return SetResult(utterances, hypotheses[-1], scored(hypotheses[-1]), earlier), skipped
 
 
@@ -86,6 +93,8 @@ def _too_short(u: Utterance, system: System, lexicon: Lexicon) -> bool:
 
 
 def _load_problem(u: Utterance, system: System) -> str:
+    if u.audio.absent:
+        return ""
     try:
         load_audio(u, system.frontend.rate)
     except AsrError as error:

@@ -1,7 +1,6 @@
 """One experiment from inputs to scores: augment, train, tune, decode."""
 
 import logging
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -10,11 +9,14 @@ from asr.corpus.utterance import Skipped, Utterance
 from asr.digest import digest, source_digest
 from asr.experiment.config import Config
 from asr.experiment.decoding import decode_set, score_set, why_unusable
-from asr.experiment.fitting import Fitted, fit
+from asr.experiment.enrolment import Enrolment
+from asr.experiment.fitting import Fitted, fit, timed
 from asr.experiment.inputs import Inputs, SpeechSet
 from asr.experiment.results import RunResult
+from asr.experiment.speaker_groups import regrouped
 from asr.experiment.tuning import DEV_SECONDS, hold_out, spread, tune, with_weights
 from asr.language.lexicon import Lexicon
+from asr.phones.notes import phone_error_notes
 from asr.system.dataset import Dataset, Workshop
 from asr.system.notes import Curve
 from asr.system.recogniser import Recogniser
@@ -40,29 +42,39 @@ def training_data(inputs: Inputs, workshop: Workshop) -> tuple[Dataset, Lexicon]
 
 def evaluate(config: Config, inputs: Inputs, workshop: Workshop) -> RunResult:
     train, lexicon = training_data(inputs, workshop)
+    train = regrouped(train, config.speakers.train, config, inputs.rate)
     sets = ({"dev": inputs.dev} if inputs.dev else {}) | inputs.tests
-    data = {
-        name: Dataset.of(
-            augmented(speech, "dev" if speech is inputs.dev else "test", inputs.train.utterances), workshop
+    enrolment = None
+    if config.speakers.enrol_seconds is not None:
+        enrolment = Enrolment(config.speakers, lambda u: inputs.language.reference(u, lexicon))
+    data, scored = {}, {}
+    for name, speech in sets.items():
+        given = {
+            u.id: u
+            for u in augmented(speech, "dev" if speech is inputs.dev else "test", inputs.train.utterances)
+        }
+        data[name] = regrouped(
+            Dataset.of(list(given.values()), workshop), config.speakers.test, config, inputs.rate
         )
-        for name, speech in sets.items()
-    }
+        scored[name] = [
+            given[u.id] for u in (enrolment.scored(data[name], name) if enrolment else data[name].utterances)
+        ]
     fitted = _tuned(
         config, inputs, fit(config, train, lexicon, inputs.rate), train, data["dev"] if inputs.dev else None
     )
-    system, timings = fitted.system, fitted.timings
+    system, timings, notes = fitted.system, fitted.timings, fitted.system.notes
     recogniser = cache(lambda: Recogniser.of(system))
     results, skipped = {}, {"train": [s for _, s in inputs.train.unusable] + _unaligned(system, train)}
     for name, speech in sets.items():
-        passes, seconds = decode_set(recogniser, fitted.key, data[name], name)
+        passes, seconds = decode_set(recogniser, fitted.key, data[name], name, enrolment)
         result, skipped[name] = score_set(
-            system, passes, data[name].utterances, speech.unusable, inputs.language, lexicon
+            system, passes, scored[name], speech.unusable, inputs.language, lexicon
         )
-        results[name], timings = (
-            replace(result, tuned_on=speech is inputs.dev),
-            (*timings, (f"decode {name}", seconds)),
-        )
-    return RunResult(config, system, results, skipped, [], system.notes, timings)
+        results[name] = replace(result, tuned_on=speech is inputs.dev)
+        timings += ((f"decode {name}", seconds),)
+        if config.lm.phones:
+            notes += tuple(phone_error_notes(system.model, result.score.confusions(), name))
+    return RunResult(config, system, results, skipped, [], notes, timings)
 
 
 def _tuned(config: Config, inputs: Inputs, fitted: Fitted, train: Dataset, dev: Dataset | None) -> Fitted:
@@ -73,18 +85,17 @@ def _tuned(config: Config, inputs: Inputs, fitted: Fitted, train: Dataset, dev: 
     if config.decode.lm_weight is not None and config.decode.word_penalty is not None:
         return Fitted(system, key, timings)
 
-    def compute() -> tuple[tuple[float, float], float]:
-        start = time.perf_counter()
+    def compute() -> tuple[float, float]:
         if dev:
             candidate, speakers = system, spread(dev.speakers, DEV_SECONDS)
         else:
-            forgetful, speakers, others = hold_out(trained, train)
+            modelled = train.originals() if config.corpus.train.copies == "frontend" else train
+            forgetful, speakers, others = hold_out(trained, modelled)
             candidate = language.attach(forgetful, others, system.lm.words if system.lm else ())
-        weights = tune(candidate, speakers, train, lambda u: language.reference(u, lexicon))
-        return weights, time.perf_counter() - start
+        return tune(candidate, speakers, train, lambda u: language.reference(u, lexicon))
 
     weights, seconds = train.workshop.store.fetch(
-        digest(key, dev and dev.key, source_digest(tune.__module__)), compute
+        digest(key, dev and dev.key, source_digest(tune.__module__)), lambda: timed(compute)
     )
     log.info(
         "LM weight %g and word penalty %g, tuned on %s",

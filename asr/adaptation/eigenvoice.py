@@ -1,0 +1,102 @@
+"""Eigenvoices (Kuhn 2000), from principal components or by maximum likelihood (Nguyen 1999).
+
+The Gaussians fall into K units that move together. Training works on each speaker's shifts of the units,
+(S, K, D), in the units' standard deviations.
+"""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from asr.acoustic.gmm import Gmm
+from asr.adaptation.fmllr import model_prior
+from asr.adaptation.means import MeanStats
+from asr.adaptation.mllr import regress
+from asr.adaptation.subspace import Subspace, principal_directions
+from asr.arrays import Array, Params
+from asr.system.dataset import Dataset
+from asr.system.evidence import speech_shares
+from asr.system.system import System
+
+REGRESSION_FRAMES, UNIT_FRAMES = 100.0, 10.0
+"""The priors of the MLLR and then the MAP estimate that make each training speaker's model."""
+
+
+def likeliest_space(
+    counts: Array, sums: Array, basis: Array, rounds: int, ridge: float
+) -> tuple[Array, Array]:
+    """Coordinates (S, J) and directions (J, K, D), from the speakers' counts (S, K) and summed shifts (S, K, D).
+
+    Each round places the speakers by MLED and then refits each unit, with `ridge` frames of the first `basis`.
+    """
+    start, eye = basis.transpose(1, 0, 2), np.eye(len(basis), dtype=basis.dtype)
+    units = start
+    for _ in range(rounds):
+        curvatures = np.tensordot(counts, units @ units.transpose(0, 2, 1), 1)
+        slopes = np.tensordot(sums, units, ((1, 2), (0, 2)))
+        places = np.linalg.solve(curvatures + 1e-3 * eye, slopes[:, :, None])[:, :, 0]
+        scatters = np.tensordot(counts.T, places[:, :, None] * places[:, None, :], 1)
+        pulls = np.tensordot(places.T, sums, 1).transpose(1, 0, 2)
+        units = np.linalg.inv(scatters + ridge * eye) @ (pulls + ridge * start)
+    return places, units.transpose(1, 0, 2)
+
+
+def _totals(units: Array, values: Array, count: int) -> Array:
+    return np.column_stack([np.bincount(units, column, count) for column in values.T])
+
+
+class Eigenvoice(Subspace):
+    """Places the speaker among the training speakers' models, so a second or two of speech will do."""
+
+    name = "eigenvoice"
+    space: Literal["pca", "ml"] = Field(default="pca", description="ml refines the directions by EM.")
+    rounds: int = Field(default=3, ge=1, le=100, description="Of EM, if space is ml.")
+    tie: Literal["gaussian", "state", "phone_state"] = Field(
+        default="state", description="What moves as one. Finer needs more speakers, memory and disk."
+    )
+
+    def fit(self, system: System, data: Dataset) -> Params:
+        gmm, shares = system.model.gmm, speech_shares(system.model)
+        ties = {
+            "gaussian": np.arange(len(shares)),
+            "state": gmm.pdf,
+            "phone_state": system.model.tying.pdf_root[gmm.pdf],
+        }
+        unit = np.unique(ties[self.tie], return_inverse=True)[1]
+        occupancy = np.bincount(unit, shares)
+        size, within = len(occupancy), (shares / np.maximum(occupancy, 1e-30)[unit])[:, None]
+        centres = _totals(unit, within * gmm.means, size)
+        deviations = np.maximum(_totals(unit, within / gmm.variances, size), 1e-12) ** -0.5
+        prior = REGRESSION_FRAMES * model_prior(gmm, shares).quadratic
+
+        def summarise(stats: MeanStats) -> tuple[Array, ...]:
+            own, change = unit[stats.gaussians], regress(stats.rows(gmm, shares > 0), prior)
+            counts = np.bincount(own, stats.counts, size)[:, None]
+            sums = counts * _totals(own, stats.pulls, size) / (_totals(own, stats.precisions, size) + 1e-30)
+            model = (sums + UNIT_FRAMES * (centres @ change[:, :-1].T + change[:, -1])) / (
+                counts + UNIT_FRAMES
+            )
+            return tuple(a.astype(np.float32) for a in (counts[:, 0], sums / deviations, model / deviations))
+
+        names, summaries = self.survey(system, data, summarise)
+        counts, sums, models = map(np.array, zip(*summaries, strict=True))
+        scale = np.sqrt(occupancy + 1e-30, dtype=np.float32)[:, None]
+        places, basis = principal_directions(
+            (models * scale).reshape(len(names), -1), counts.sum(axis=1), self.dims
+        )
+        basis = basis.reshape(-1, size, gmm.dim) / scale
+        if self.space == "ml":
+            places, basis = likeliest_space(counts, sums, basis, self.rounds, len(names) * UNIT_FRAMES / 2)
+            spread = places.std(axis=0) + 1e-6
+            places, basis = places / spread, basis * spread[:, None, None]
+        basis = np.ascontiguousarray(
+            (basis * deviations * (occupancy > 0)[:, None]).transpose(1, 2, 0), np.float32
+        )
+        return {"unit": unit, "basis": basis, "_names": names, "_plane": places[:, :2]}
+
+    def directions(self, gmm: Gmm, gaussians: Array, params: Params) -> Array:
+        return params["basis"][params["unit"][gaussians]]
+
+    def shifts(self, gmm: Gmm, coordinates: Array, params: Params) -> Array:
+        return np.tensordot(params["basis"], coordinates.astype(np.float32), 1)[params["unit"]]

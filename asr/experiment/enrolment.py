@@ -1,0 +1,79 @@
+"""Decoding a set whose speakers each give some utterances to enrolment, and the rest to scoring."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from asr.adaptation.enrolment import enrol, part_of
+from asr.corpus.utterance import Utterance
+from asr.digest import digest, source_digest
+from asr.errors import AsrError
+from asr.experiment.speaker_options import SpeakerOptions
+from asr.system.dataset import Dataset
+from asr.system.recogniser import Recogniser
+from asr.system.speech import Speaker, Speech
+from asr.system.store import Store
+
+Passes = dict[str, Sequence[tuple[str, ...]]]
+"""For each pass in turn, by name, the words of each utterance."""
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    options: SpeakerOptions
+    reference: Callable[[Utterance], Sequence[str]]
+
+    def scored(self, data: Dataset, name: str) -> list[Utterance]:
+        """They depend on neither the seconds nor the supervision, so that results can be compared."""
+        if not any(map(self._set_aside, data.speakers)):
+            raise AsrError(f"{name}: enrolment needs speakers with several utterances; remove enrol_seconds")
+        return [u for speaker in data.speakers for u in speaker.utterances[self._set_aside(speaker) :]]
+
+    def key(self, data: Dataset) -> str:
+        given = [list(self._transcripts(speaker).values()) for speaker in data.speakers]
+        return digest(self.options.model_dump(), given)
+
+    def decoder(self, recogniser: Recogniser, store: Store) -> Callable[[Speaker], Passes]:
+        plain = replace(recogniser, system=replace(recogniser.system, adapters=()))
+        plain_key = _content_key(plain)
+
+        def decode(speaker: Speaker) -> Passes:
+            speech, scored = Speech(speaker, store), range(self._set_aside(speaker), len(speaker.utterances))
+
+            def transcribe(ready: Recogniser) -> list[tuple[str, ...]]:
+                return ready.recognise(part_of(speech, scored, ready.system.frontend)).transcripts()
+
+            before = store.fetch(digest(plain_key, speaker.key, scored.start), lambda: transcribe(plain))
+            if not recogniser.system.adapters:
+                return {"unadapted": before}
+            system = enrol(recogniser, speech, self._transcripts(speaker), self._seconds)
+            return {"unadapted": before, "enrolled": transcribe(replace(recogniser, system=system))}
+
+        return decode
+
+    @property
+    def _seconds(self) -> float | None:
+        return None if self.options.enrol_seconds == "all" else self.options.enrol_seconds
+
+    def _set_aside(self, speaker: Speaker) -> int:
+        count = len(speaker.utterances)
+        return min(max(round(count * self.options.enrol_share), 1), count - 1)
+
+    def _transcripts(self, speaker: Speaker) -> dict[int, Sequence[str] | None]:
+        aside = speaker.utterances[: self._set_aside(speaker)]
+        starts = np.cumsum([0, *(u.seconds for u in aside)])
+        return {
+            place: self.reference(u) if self.options.supervised else None
+            for place, u in enumerate(aside)
+            if self._seconds is None or starts[place] < self._seconds
+        }
+
+
+def _content_key(recogniser: Recogniser) -> str:
+    """The same for variants that differ only in their adapters or their enrolment."""
+    system, graph = recogniser.system.unadapted(), recogniser.graph
+    tables = [getattr(graph, field.name) for field in fields(graph) if field.name != "words"]
+    model = system.model.gmm.offsets, system.model.gmm.packed, system.model.stay
+    words, settings = [entry.word for entry in graph.words], system.decode.model_dump()
+    return digest(system.frontend.key, model, tables, words, settings, source_digest(__name__))
