@@ -1,0 +1,73 @@
+"""Giving each phone as many states as its duration supports."""
+
+from dataclasses import replace
+
+import numpy as np
+from pydantic import Field
+
+from asr.acoustic.tying import GARBAGE_ID, Tying
+from asr.arrays import Array, ranges
+from asr.search.alignment import Alignment
+from asr.system.aligning import align, features_of
+from asr.system.dataset import Dataset
+from asr.system.stage import TrainStage
+from asr.system.system import System
+from asr.training.sizes import untied_gaussians
+from asr.training.trainer import Schedule, Trainer, first_model
+
+LONGEST = 100
+"""Frames. Longer phones count as this long."""
+POOLED_PHONES = 20
+"""Each phone's durations are mixed with this many drawn from all phones, which steadies the rare ones."""
+
+
+def state_counts(durations: Array, quantile: float, fewest: Array, most: int) -> Array:
+    """For each phone, the duration that all but `quantile` of its uses reach. `durations` is (phones, frames)."""
+    pooled = durations + POOLED_PHONES * durations.sum(axis=0) / max(durations.sum(), 1)
+    reached = np.argmax(pooled.cumsum(axis=1) > quantile * pooled.sum(axis=1, keepdims=True), axis=1)
+    return np.maximum(np.minimum(reached, most), fewest)
+
+
+def restretched(alignment: Alignment, old: Tying, new: Tying) -> Alignment:
+    """Each phone's frames shared equally among its new states. Silence keeps the states that it has."""
+    label, start, stop, _ = alignment.phones(old)
+    sizes = stop - start
+    frame, phone = ranges(start, sizes), np.repeat(label, sizes)
+    state = (frame - np.repeat(start, sizes)) * np.diff(new.roots)[phone] // np.repeat(sizes, sizes)
+    pdf = alignment.pdf.copy()
+    pdf[frame] = new.roots[phone] + np.where(phone <= GARBAGE_ID, old.pdf_state[pdf[frame]], state)
+    return replace(alignment, pdf=pdf, leaves=(np.diff(pdf, append=-1) != 0) & (pdf >= 0))
+
+
+class Topology(TrainStage, Schedule):
+    """New monophones, each with as many states as nearly all its uses have frames.
+
+    A state lasts at least a frame, so this keeps brief, spurious phones out of slow speech, and leaves
+    the phones of fast speech as short as they were.
+    """
+
+    name = "topology"
+    quantile: float = Field(
+        default=0.15, ge=0, le=0.5, description="Share of a phone's uses that may be too short."
+    )
+    most_states: int = Field(default=8, ge=2, le=30, description="In one phone.")
+    iterations: int = Field(default=8, ge=1, le=1000, description="EM iterations.")
+    alignments: int = Field(default=2, ge=0, le=1000, description="Times that Viterbi training realigns.")
+
+    def train(self, system: System, data: Dataset) -> System:
+        old, alignments = system.model.tying, align(system, data)
+
+        def count(alignment: Alignment) -> Array:
+            label, start, stop, _ = alignment.phones(old)
+            durations = np.zeros((len(old.phones), LONGEST + 1))
+            np.add.at(durations, (label, np.minimum(stop - start, LONGEST)), label > GARBAGE_ID)
+            return durations
+
+        before = np.diff(old.roots)
+        states = state_counts(data.sum(count, alignments), self.quantile, before, self.most_states)
+        states[: GARBAGE_ID + 1] = before[: GARBAGE_ID + 1]
+        new = Tying.untied(old.phones, states.tolist())
+        converted = data.column(lambda alignment: restretched(alignment, old, new), alignments)
+        model = first_model(new, data, features_of(system, data), converted)
+        trainer = Trainer(replace(system, acoustic=model, first_pass=None), data, self, converted)
+        return trainer.run(self.name, untied_gaussians(data))
