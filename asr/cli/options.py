@@ -21,6 +21,16 @@ NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor keep
 AllowCommands = Annotated[
     bool, typer.Option("--allow-commands", help="Run the shell commands in wav.scp lines that end in |.")
 ]
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model.asr file.")]
+Corpus = Annotated[Path, typer.Argument(metavar="CORPUS", help="A corpus in any layout.")]
+Part = Annotated[str | None, typer.Option(metavar="NAME", help="Of a corpus with several, such as test.")]
+Channel = Annotated[int | None, typer.Option(min=0, metavar="N", help="From 0. Default: all, mixed down.")]
+LexiconFile = Annotated[
+    Path | None, typer.Option("--lexicon", metavar="FILE", help="Pronunciations to add or replace.")
+]
+Plugins = Annotated[
+    list[Path] | None, typer.Option("--plugin", metavar="FILE", help="Python that defines your own stages.")
+]
 
 
 def out_folder(out: Path | None, config: str) -> Path:

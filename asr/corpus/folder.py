@@ -1,5 +1,6 @@
 """A folder of audio files, each with its transcript in a .txt or .lab file of the same name."""
 
+import logging
 from pathlib import Path
 
 from asr.corpus.files import is_audio
@@ -7,6 +8,8 @@ from asr.corpus.reading import Reading, ids_for, safe_id, words_of
 from asr.corpus.utterance import AudioSource, Utterance
 from asr.errors import AsrError
 from asr.text import nfc, read_lines
+
+log = logging.getLogger(__name__)
 
 
 def read_audio_folder(folder: Path, files: list[Path], reading: Reading) -> list[Utterance]:
@@ -17,7 +20,7 @@ def read_audio_folder(folder: Path, files: list[Path], reading: Reading) -> list
     utterances = []
     for key, name, file in zip(ids_for(names), names, audio, strict=True):
         text = texts.get(_name(file))
-        if transcribed and not text:
+        if transcribed and not text and reading.need_text:
             reading.report(file, f"it has no transcript; add {file.stem}.txt or move it out of the corpus")
         words = _transcript(text, reading) if text else None
         speaker = safe_id(name.parts[0]) if len(name.parts) > 1 else None
@@ -30,12 +33,15 @@ def _name(file: Path) -> str:
     return nfc(str(file.with_suffix("")))
 
 
-def _transcript(path: Path, reading: Reading) -> tuple[str, ...]:
+def _transcript(path: Path, reading: Reading) -> tuple[str, ...] | None:
     try:
         lines = [words for _, line in read_lines(path) if (words := words_of(line))]
     except AsrError as error:
-        reading.problems += error.problems
-        return ()
+        if reading.need_text:
+            reading.problems += error.problems
+        else:
+            log.warning("%s", error)
+        return None
     timed = (len(line) > 2 and line[0].isdecimal() and line[1].isdecimal() for line in lines)
     if path.suffix.lower() == ".lab" and len(lines) > 1 and all(timed):  # HTK labels: start, end, word
         return words_of(" ".join(line[2] for line in lines))

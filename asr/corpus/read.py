@@ -28,18 +28,20 @@ def read_corpus(
     audio_root: Path | None = None,
     channel: int | None = None,
     allow_commands: bool = False,
+    need_text: bool = True,
 ) -> list[Utterance]:
     """The utterances of a corpus, sorted by id. No audio is opened: `survey` does that.
 
     `part` chooses within a corpus that has parts, and means nothing to any other. `channel` applies wherever
-    the corpus names none. An AsrError lists all the problems found.
+    the corpus names none. Without `need_text`, some files of a folder may lack a transcript.
+    An AsrError lists all the problems found.
     """
     path = Path(path)
     if not path.exists():
         raise AsrError(at(path, None, "there is no such corpus; check the path"))
     if audio_root is not None and not Path(audio_root).is_dir():
         raise AsrError(at(audio_root, None, "audio_root must be a folder; check the path"))
-    reading = Reading(Path(audio_root).absolute() if audio_root else None, allow_commands)
+    reading = Reading(Path(audio_root).absolute() if audio_root else None, allow_commands, need_text)
     try:
         utterances = _read_folder(path, part, reading) if path.is_dir() else _read_file(path, reading)
     except AsrError as error:
@@ -55,6 +57,12 @@ def read_corpus(
     if not by_id:
         raise AsrError(at(path, None, "there are no utterances here; check the path"))
     return [_with_channel(by_id[key], channel) for key in sorted(by_id)]
+
+
+def is_listing(path: Path) -> bool:
+    """Whether a file's name is that of a list of utterances."""
+    by_suffix = _suffix(path) in (*_MANIFESTS, ".fileids", ".transcription", ".mlf")
+    return by_suffix or is_lhotse(path) or path.name in ("wav.scp", "feats.scp")
 
 
 def _with_channel(utterance: Utterance, channel: int | None) -> Utterance:

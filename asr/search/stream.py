@@ -68,17 +68,20 @@ class Search:
         leaving = scale * self._emitter.log_leave[graph.pdf[state]] - penalty * (graph.word[state] >= 0)
         return self._score + graph.final[state] + leaving
 
+    def _pruned(self) -> Array:
+        """The kernel leaves its last layer unpruned, in case the speech ends there."""
+        losses, beam = self._score.max() - self._score, self._beam
+        inside, near = (np.count_nonzero(losses <= times * beam.width) for times in (1, 2))
+        count = min(max(inside, min(near, beam.min_active)), beam.max_active)
+        return np.sort(np.argpartition(losses, count - 1)[:count])
+
     def _extend(self, frames: Array) -> None:
-        beam, count = self._beam, len(frames)
-        # The kernel leaves its last layer unpruned, in case the speech ends there.
-        alive = np.flatnonzero(self._score >= self._score.max() - beam.width)
-        if len(alive) > beam.max_active:
-            alive = np.sort(alive[np.argpartition(-self._score[alive], beam.max_active)[: beam.max_active]])
+        beam, count, alive = self._beam, len(frames), self._pruned()
         while True:
             tokens = self._tokens
             tokens.state[: len(alive)], tokens.score[: len(alive)] = self._state[alive], self._score[alive]
             tokens.layers[:2] = 0, len(alive)
-            limits = float(beam.width), int(beam.max_active)
+            limits = float(beam.width), beam.active
             done = advance(self._graph.arrays, self._emitter, frames, beam.weights, *limits, tokens)
             if done >= 0:
                 break

@@ -1,0 +1,42 @@
+"""`asr align`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from asr.cli.options import AllowCommands, Channel, Corpus, Jobs, LexiconFile, ModelFile, Part, Plugins
+from asr.errors import AsrError
+
+
+def align(
+    model: ModelFile,
+    corpus: Corpus,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the TextGrids and tables go.")],
+    lexicon: LexiconFile = None,
+    part: Part = None,
+    channel: Channel = None,
+    plugins: Plugins = None,
+    jobs: Jobs = None,
+    allow_commands: AllowCommands = False,
+) -> None:
+    """Find the times of a corpus's words and phones, and flag probable errors in its transcripts."""
+    from asr import progress
+    from asr.corpus.read import read_corpus
+    from asr.inference.model import load
+    from asr.report.alignment_files import write_alignments
+
+    with progress.shown():
+        ready = load(model, plugins=plugins or (), jobs=jobs).using(lexicon=lexicon)
+        utterances = read_corpus(
+            corpus, part=part, channel=channel, allow_commands=allow_commands, need_text=False
+        )
+        summary = write_alignments(ready.align_all(utterances), utterances, out)
+    print(f"Aligned {summary.aligned} of {len(utterances)} transcripts. Results are in {out}")
+    if summary.suspects:
+        print(f"{summary.suspects} utterances may have a wrong transcript; they head {out / 'fit.csv'}")
+    if summary.missing:
+        commonest = " ".join(word for word, _ in summary.missing.most_common(10))
+        print(f"{len(summary.missing)} words have no pronunciation ({commonest}); see missing_words.txt")
+    if summary.problems:
+        raise AsrError(*dict.fromkeys(summary.problems))

@@ -1,0 +1,52 @@
+"""`asr features`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from asr.cli.options import AllowCommands, Channel, Corpus, Jobs, Part, Plugins, Sets
+from asr.errors import AsrError
+
+
+class Form(StrEnum):
+    kaldi = "kaldi"
+    htk = "htk"
+    npz = "npz"
+
+
+def features(
+    source: Annotated[str, typer.Argument(metavar="CONFIG_OR_MODEL", help="Whose front-end to use.")],
+    corpus: Corpus,
+    out: Annotated[Path, typer.Option(metavar="PATH", help="NAME.ark, NAME.npz, or a folder.")],
+    form: Annotated[Form | None, typer.Option("--format", help="Of a folder. Default: kaldi.")] = None,
+    sets: Sets = None,
+    part: Part = None,
+    channel: Channel = None,
+    plugins: Plugins = None,
+    jobs: Jobs = None,
+    allow_commands: AllowCommands = False,
+) -> None:
+    """Write a corpus's features as a Kaldi archive, HTK files or an npz file."""
+    from asr import progress
+    from asr.corpus.read import read_corpus
+    from asr.corpus.survey import survey
+    from asr.experiment.features import FeatureFiles, extract, frontend_of
+    from asr.experiment.workshop import open_workshop
+    from asr.system.registry import load_plugin
+
+    for plugin in plugins or ():
+        load_plugin(plugin)
+    with progress.shown(), open_workshop(jobs) as workshop:
+        listed = read_corpus(
+            corpus, part=part, channel=channel, allow_commands=allow_commands, need_text=False
+        )
+        files = FeatureFiles(out, form.value if form else None, listed)
+        utterances, skipped = survey(listed)
+        problems = [s.reason for s in skipped]
+        frontend = frontend_of(source, sets or (), utterances, workshop, allow_commands)
+        count = files.write(extract(frontend, utterances, workshop.pool, problems), frontend.info.hop_seconds)
+    print(f"{out}: {count} utterances, {frontend.info.dim} dimensions")
+    if problems:
+        raise AsrError(*dict.fromkeys(problems))

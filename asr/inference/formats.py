@@ -1,0 +1,86 @@
+"""Transcripts as Kaldi text, CTM, JSON and Praat TextGrids."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from asr.inference.results import Interval, Segment, Transcript
+from asr.language.lexicon import SILENCE
+
+
+def as_text(transcripts: Iterable[Transcript]) -> str:
+    return "".join(f"{done.id} {done.text}".rstrip() + "\n" for done in transcripts)
+
+
+def as_nbest(transcripts: Iterable[Transcript]) -> str:
+    """Ids are ID-RANK, as in Kaldi, or ID-PART-RANK where a recording was cut into parts."""
+    lines = (
+        f"{done.id}{f'-{number:06d}' * (len(done.segments) > 1)}-{rank} {one.text}".rstrip()
+        for done in transcripts
+        for number, part in enumerate(done.segments, 1)
+        for rank, one in enumerate(part.alternatives, 1)
+    )
+    return "".join(f"{line}\n" for line in lines)
+
+
+def as_ctm(transcripts: Iterable[Transcript], phones: bool = False) -> str:
+    """Sorted by recording, channel and time, as sclite needs. Channels are counted from 1."""
+    rows = [
+        (done.recording, (done.utterance.audio.channel or 0) + 1, interval)
+        for done in transcripts
+        for interval in (done.phones if phones else done.words)
+    ]
+    return "".join(
+        f"{name} {channel} {start:.3f} {round(end, 3) - round(start, 3):.3f} {text}"
+        + ("\n" if confidence is None else f" {confidence:.3f}\n")
+        for name, channel, (text, start, end, confidence) in sorted(rows, key=lambda r: (*r[:2], r[2].start))
+    )
+
+
+def as_json(transcripts: Iterable[Transcript]) -> str:
+    def word(interval: Interval) -> dict[str, Any]:
+        confidence = interval.confidence and round(interval.confidence, 4)
+        return {"word": interval.text, "start": interval.start, "end": interval.end, "confidence": confidence}
+
+    def segment(part: Segment) -> dict[str, Any]:
+        fields = {"start": part.start, "end": part.end, "speaker": part.speaker, "text": part.text}
+        return fields | ({"nbest": [one._asdict() for one in part.alternatives]} if part.alternatives else {})
+
+    items = [
+        {"id": done.id, "recording": done.recording, "text": done.text, "words": list(map(word, done.words))}
+        | {"segments": list(map(segment, done.segments))}
+        | ({"error": done.problem} if done.problem else {})
+        for done in transcripts
+    ]
+    return json.dumps(items, ensure_ascii=False, indent=1) + "\n"
+
+
+FORMATS: dict[str, Callable[[Iterable[Transcript]], str]] = {
+    "text": as_text,
+    "nbest": as_nbest,
+    "ctm": as_ctm,
+    "json": as_json,
+}
+
+
+def write_textgrid(path: Path, transcripts: Sequence[Transcript], seconds: float) -> None:
+    """Of one recording. Utterances that overlap go on further tiers, named `words 2` and so on."""
+    from praatio import textgrid
+
+    lanes: list[list[Segment]] = [[]]
+    segments = [segment for done in transcripts for segment in done.segments if segment.words]
+    for segment in sorted(segments, key=lambda segment: segment.words[0].start):
+        free = (lane for lane in lanes if not lane or lane[-1].words[-1].end <= segment.words[0].start)
+        if (lane := next(free, None)) is None:
+            lanes.append(lane := [])
+        lane.append(segment)
+    end = max([seconds, *(segment.words[-1].end for segment in segments)])
+    grid = textgrid.Textgrid(0, end)
+    for number, lane in enumerate(lanes, 1):
+        for name in ("words", "phones"):
+            entries = [
+                (i.start, i.end, i.text) for part in lane for i in getattr(part, name) if i.text != SILENCE
+            ]
+            grid.addTier(textgrid.IntervalTier(name if number == 1 else f"{name} {number}", entries, 0, end))
+    grid.save(str(path), "long_textgrid", includeBlankSpaces=True)

@@ -1,0 +1,163 @@
+"""Recognising audio as it arrives."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+import soxr
+
+from asr.arrays import Array
+from asr.corpus.audio import to_mono_rate
+from asr.corpus.utterance import AudioSource, Utterance
+from asr.errors import AsrError
+from asr.inference.results import Segment, Transcript, timed_words
+from asr.search.alignment import Alignment
+from asr.search.stream import Search
+from asr.system.frames import Batch
+from asr.system.frontend import Frontend
+from asr.system.recogniser import Recogniser
+from asr.system.speech import FeatureReader
+
+log = logging.getLogger(__name__)
+
+WINDOW, WARM_UP, STEP = 30.0, 10.0, 0.1
+"""Seconds: that normalisers measure; during which the search starts afresh; and between partial results."""
+_EDGE = 3  # frames at either end of some samples that may differ once there are more
+
+
+class _Framer:
+    """The audio stage's frames, of samples that come in chunks."""
+
+    def __init__(self, frontend: Frontend) -> None:
+        self._frontend, self._samples, self._given = frontend, np.zeros(0, np.float32), 0
+
+    def frames(self, samples: Array, last: bool) -> Array:
+        self._samples = np.concatenate([self._samples, samples])
+        frames = self._frontend.extract(self._frontend.spectrum(self._samples))
+        stop = max(self._given, len(frames) - (0 if last else _EDGE))
+        fresh, dropped = frames[self._given : stop], max(0, stop - _EDGE)
+        self._samples, self._given = self._samples[dropped * self._frontend.infos[0].hop :], stop - dropped
+        return fresh
+
+
+def unstreamable(frontend: Frontend) -> list[str]:
+    """The stages that need the whole utterance. Normalisers do not count: a running window serves them."""
+    head = replace(frontend, filters=())
+    names = [] if _frames_alike_in_chunks(head) else [frontend.audio.stage.name]
+    names += [stage.name for stage in frontend.filters]
+    for step, info in zip(frontend.steps, frontend.infos, strict=False):
+        if step.stage.reach() is None and not step.stage.describe(replace(info, normalised=False)).normalised:
+            names.append(step.stage.name)
+    return names
+
+
+def _frames_alike_in_chunks(head: Frontend) -> bool:
+    if isinstance(head.audio.stage, FeatureReader):
+        return False
+    rising = np.random.default_rng(0).uniform(-1, 1, head.rate) * np.geomspace(1e-6, 0.5, head.rate)
+    samples, framer = rising.astype(np.float32), _Framer(head)
+    chunked = np.concatenate(
+        [framer.frames(part, i == 2) for i, part in enumerate(np.array_split(samples, 3))]
+    )
+    whole = _Framer(head).frames(samples, last=True)
+    return chunked.shape == whole.shape and np.allclose(chunked, whole, atol=1e-2)
+
+
+class Stream:
+    """One speaker's audio, in chunks of any size. Not for use from several threads at once.
+
+    Normalisers see the last WINDOW seconds. While they have seen little of an utterance their estimates are
+    poor, so its search starts again each time that its length doubles, up to WARM_UP seconds.
+    """
+
+    def __init__(self, recogniser: Recogniser, rate: int) -> None:
+        system = recogniser.system.unadapted()
+        if names := unstreamable(system.frontend):
+            raise AsrError(
+                f"these stages cannot stream, since they need the whole utterance: {', '.join(names)};"
+                " use transcribe(), or train without them"
+            )
+        self.skipped = tuple(step.stage.name for step in system.adapters)
+        """The model's adapters, which need a second pass and so are not run."""
+        if self.skipped:
+            log.info("Streaming leaves out the adapters: %s", ", ".join(self.skipped))
+        to_mono_rate(np.zeros(0), rate, system.frontend.rate)  # refuses a rate that is not positive
+        self._frontend, self._rate, self._hop = system.frontend, rate, system.frontend.info.hop_seconds
+        self._graph, self._tying = recogniser.graph, system.model.tying
+        self._search = Search(self._graph, system.model, system.decode.search())
+        reaches = [step.stage.reach() for step in system.frontend.steps]
+        self._windowed = max((i + 1 for i, reach in enumerate(reaches) if reach is None), default=0)
+        self._reach = sum(reach or 0 for reach in reaches)
+        self._raw = np.zeros((0, system.frontend.infos[0].dim), np.float32)
+        self._origin = 0.0
+        self._begin()
+
+    def feed(self, chunk: Array) -> str:
+        """Take more samples, and give the utterance's words so far. Later audio may revise them."""
+        samples = to_mono_rate(chunk, self._rate, self._rate)
+        size = max(1, round(STEP * self._rate))
+        self._heard += len(samples)
+        self._waiting = np.concatenate([self._waiting, samples])
+        if len(self._waiting) >= size:
+            whole = len(self._waiting) // size * size
+            for start in range(0, whole, size):
+                self._advance(self._waiting[start : start + size], last=False)
+            self._waiting, self._partial = self._waiting[whole:], self._text()
+        return self._partial
+
+    def finish(self) -> Transcript:
+        """End the utterance. The stream can go on with the next, and remembers the speaker's voice."""
+        self._advance(self._waiting, last=True)
+        path, seconds = self._search.path(), self._heard / self._rate
+        alignment = Alignment.of_path(self._graph, path, np.array([0, len(path)]))
+        words = timed_words(alignment, self._tying, self._origin, self._hop)
+        segment = Segment(self._origin, self._origin + seconds, None, words)
+        self._origin = segment.end
+        self._begin()
+        return Transcript(Utterance("stream", AudioSource(start=segment.start), seconds=seconds), (segment,))
+
+    def _begin(self) -> None:
+        self._framer, self._waiting = _Framer(self._frontend), np.zeros(0, np.float32)
+        rates = self._rate, self._frontend.rate
+        self._resampler = soxr.ResampleStream(*rates, 1) if rates[0] != rates[1] else None
+        self._heard = self._frames = 0
+        self._partial = ""
+        self._restart()
+
+    def _restart(self) -> None:
+        self._search.restart()
+        self._searched, self._restarted_at = 0, self._frames
+        self._settled_text, self._settled_pieces = "", 0
+
+    def _advance(self, samples: Array, last: bool) -> None:
+        if self._resampler:
+            samples = self._resampler.resample_chunk(samples, last)
+        fresh = self._framer.frames(samples, last)
+        self._raw = np.concatenate([self._raw[-round(WINDOW / self._hop) :], fresh])
+        self._frames += len(fresh)
+        young = self._windowed and self._frames * self._hop <= WARM_UP
+        if young and (last or self._frames >= 2 * self._restarted_at):
+            self._restart()
+        ready = self._frames if last else self._frames - self._reach
+        if ready > self._searched:
+            self._search.feed(self._features(self._frames - self._searched)[: ready - self._searched])
+            self._searched = ready
+
+    def _features(self, count: int) -> Array:
+        """The newest frames, as the model sees them."""
+        own = min(self._frames, len(self._raw))
+        window = Batch.of([self._raw[:-own], self._raw[-own:]])
+        normalised = self._frontend.first(self._windowed).transform(window).split()[1]
+        recent = Batch.of([normalised[-count - self._reach :]])
+        return self._frontend.transform(recent, self._windowed).frames[-count:]
+
+    def _text(self) -> str:
+        """Only the part of the path that has not been read before is turned into words."""
+        settled = self._search.settled[self._settled_pieces :]
+        path = np.concatenate([*settled, self._search.unsettled()])
+        ends = np.flatnonzero((self._graph.word[path] >= 0) & (np.diff(path, append=-1) != 0))
+        words = [f" {self._graph.words[word].word}" for word in self._graph.word[path[ends]].tolist()]
+        final = int(np.searchsorted(ends, sum(map(len, settled))))
+        self._settled_text += "".join(words[:final])
+        self._settled_pieces += len(settled)
+        return (self._settled_text + "".join(words[final:])).lstrip()

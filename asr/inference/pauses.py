@@ -1,0 +1,66 @@
+"""Finding where to cut a long recording, from its loudness alone."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from asr.arrays import Array
+
+PER_SECOND = 100
+"""Levels are measured this often, and the lengths below are counted in those steps."""
+SHORTEST_PAUSE, SHORTEST, LONGEST = 30, 150, 2000
+MARGIN = 50
+"""Of silence, kept on each side of any sound."""
+_NEARBY = 300
+_STILL_DB, _QUIET_DB, _QUIET_SHARE = 3.0, 5.0, 0.25
+
+
+def levels_of(samples: Array, rate: int) -> Array:
+    """Decibels after pre-emphasis, for each whole step of the samples."""
+    edges = np.arange(len(samples) * PER_SECOND // rate + 1) * rate // PER_SECOND
+    if len(edges) < 2:
+        return np.zeros(0, np.float32)
+    power = np.square(samples[1:] - np.float32(0.95) * samples[:-1])[: edges[-1]]
+    return (10 * np.log10(np.add.reduceat(power, edges[:-1]) / np.diff(edges) + 1e-10)).astype(np.float32)
+
+
+def cut_at_pauses(levels: Array) -> list[tuple[int, int]]:
+    """Spans of at most LONGEST steps. Only steady silence far from any sound is in none of them."""
+    from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
+
+    brief, smooth = uniform_filter1d(levels, 5), uniform_filter1d(levels, 15)
+    floor, peak = minimum_filter1d(smooth, 2 * _NEARBY), maximum_filter1d(smooth, 2 * _NEARBY)
+    quiet = brief < floor + np.maximum(_QUIET_DB, _QUIET_SHARE * (peak - floor))
+    spans = []
+    for start, stop in _runs(maximum_filter1d(smooth > floor + _STILL_DB, 2 * MARGIN + 1)):
+        pauses = [(a, b) for a, b in _runs(quiet[start:stop]) if a > 0 and b < stop - start]
+        cuts = [start + cut for cut in _chosen(pauses, stop - start)]
+        spans += [part for a, b in pairwise([start, *cuts, stop]) for part in _shortened(smooth, a, b)]
+    return spans
+
+
+def _runs(mask: Array) -> list[tuple[int, int]]:
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def _chosen(pauses: list[tuple[int, int]], length: int) -> list[int]:
+    """The middles of pauses, longest first, that leave no span shorter than SHORTEST."""
+    free, cuts = np.zeros(length, bool), []
+    free[SHORTEST:-SHORTEST] = True
+    for start, stop in sorted(pauses, key=lambda pause: pause[0] - pause[1]):
+        if stop - start >= SHORTEST_PAUSE and free[middle := (start + stop) // 2]:
+            free[middle - SHORTEST : middle + SHORTEST] = False
+            cuts.append(middle)
+    return sorted(cuts)
+
+
+def _shortened(smooth: Array, start: int, stop: int) -> Iterator[tuple[int, int]]:
+    """Speech with no pause is cut where it is quietest."""
+    while stop - start > LONGEST:
+        first = start + LONGEST // 4
+        cut = first + int(smooth[first : min(start + LONGEST, stop - LONGEST // 4)].argmin())
+        yield start, cut
+        start = cut
+    yield start, stop

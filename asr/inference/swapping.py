@@ -1,0 +1,72 @@
+"""Giving a trained system another lexicon, language model or grammar."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from asr.errors import AsrError, at
+from asr.language.grammar import read_word_list, word_list_graph
+from asr.language.lexicon import Lexicon
+from asr.language.lexicon_file import read_lexicon
+from asr.language.read import read_language_model
+from asr.language.word_graph import WordGraph
+from asr.system.system import System
+from asr.text import fold
+
+log = logging.getLogger(__name__)
+
+Language = WordGraph | str | PathLike[str]
+"""A file is an ARPA model or a JSGF grammar."""
+
+
+def word_graph_of(lm: Language) -> WordGraph:
+    return lm if isinstance(lm, WordGraph) else read_language_model(Path(lm))
+
+
+def with_lexicon(system: System, path: Path) -> System:
+    """Stress digits are kept only if the model has phones with them."""
+    known = set(system.model.tying.phones)
+    entries = read_lexicon(path, stress="keep").pronunciations
+    if not any(phone[-1].isdigit() for phone in known):
+        entries = read_lexicon(path).pronunciations
+    fitting = [entry for entry in entries if known.issuperset(entry.phones)]
+    if unknown := sorted({phone for entry in entries for phone in entry.phones} - known):
+        problem = (
+            f"the model has no phones {_some(unknown)}; it has {_some(system.model.tying.phones[2:], 60)}"
+        )
+        if not fitting:
+            raise AsrError(at(path, None, problem))
+        log.warning("%s", at(path, None, f"left out {len(entries) - len(fitting)} entries: {problem}"))
+    given = {fold(entry.word) for entry in fitting}
+    kept = [entry for entry in system.lexicon.pronunciations if fold(entry.word) not in given]
+    return replace(system, lexicon=Lexicon((*kept, *fitting), system.lexicon.graphemic))
+
+
+def with_language(
+    system: System, lm: Language | None, words: str | PathLike[str] | Sequence[str] | None, loop: bool
+) -> System:
+    if lm is not None and words is not None:
+        raise AsrError("give a language model or a list of words, not both")
+    if loop and words is None:
+        raise AsrError("'loop' repeats a list of words; give one")
+    if isinstance(words, str | PathLike):
+        graph = read_word_list(Path(words), loop=loop)
+    elif words is not None:
+        graph = word_list_graph(words, loop=loop)
+    elif lm is not None:
+        graph = word_graph_of(lm)
+    else:
+        return system
+    if missing := [word for word in graph.words if not system.lexicon.lookup(word)]:
+        log.warning(
+            "%d words have no pronunciation and will not be recognised: %s; give a lexicon that has them",
+            len(missing),
+            _some(missing),
+        )
+    return replace(system, lm=graph)
+
+
+def _some(names: Sequence[str], most: int = 10) -> str:
+    return " ".join(names[:most]) + (" ..." if len(names) > most else "")

@@ -1,0 +1,85 @@
+"""Recognising users' recordings, with word times, confidences and alternatives."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from asr.corpus.survey import LONGEST_UTTERANCE
+from asr.corpus.utterance import Utterance
+from asr.errors import AsrError
+from asr.inference.recordings import LONGEST_WHOLE, Recordings, blank_segment
+from asr.inference.results import Alternative, Segment, Transcript, timed, timed_words
+from asr.language.word_graph import WordGraph
+from asr.system.recogniser import Pass, Recogniser
+from asr.system.speech import Speech
+
+MOST_ALTERNATIVES = 10_000
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What to give besides the words and their times."""
+
+    confidence: bool = True
+    nbest: int = 0
+    lattice: bool = False
+    rescore: WordGraph | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.nbest <= MOST_ALTERNATIVES:
+            raise AsrError(f"nbest must be from 0 to {MOST_ALTERNATIVES}")
+
+    @property
+    def needs_lattice(self) -> bool:
+        return bool(self.confidence or self.nbest or self.lattice or self.rescore)
+
+
+@dataclass(frozen=True, eq=False)
+class Transcriber:
+    recogniser: Recogniser
+    recordings: Recordings
+    wanted: Wanted
+
+    def transcribe(self, utterances: Sequence[Utterance]) -> Iterator[Transcript]:
+        """Of surveyed utterances, in no set order. A labelled corpus is decoded as in an experiment."""
+        long = [u for u in utterances if u.seconds > (LONGEST_UTTERANCE if u.speaker else LONGEST_WHOLE)]
+        return self.recordings.all(self._speaker, utterances, self._long, long)
+
+    def _long(self, whole: Utterance) -> Transcript:
+        return self.recordings.joined(self._speaker, whole, self.recordings.cut(whole))
+
+    def _speaker(self, speech: Speech, utterances: Sequence[Utterance]) -> list[Segment]:
+        blanks, segments = [blank_segment(u) for u in utterances], list[Segment]()
+        read = self._from_lattices if self.wanted.needs_lattice else self._from_path
+        for part in self.recogniser.recognise(speech, self.wanted.needs_lattice).passes[-1]:
+            segments += read(part, blanks[len(segments) : len(segments) + len(part.speech)])
+        return segments
+
+    def _from_path(self, part: Pass, blanks: Sequence[Segment]) -> Iterator[Segment]:
+        tying, hop = part.system.model.tying, part.system.frontend.info.hop_seconds
+        for u, blank in enumerate(blanks):
+            yield replace(blank, words=timed_words(part.found.alignment.select([u]), tying, blank.start, hop))
+
+    def _from_lattices(self, part: Pass, blanks: Sequence[Segment]) -> Iterator[Segment]:
+        from asr.search.lattice.build import word_lattices
+        from asr.search.lattice.rescore import rescored
+        from asr.search.lattice.risk import consensus
+        from asr.search.lattice.words import POSTERIOR_SCALE
+
+        system, wanted = self.recogniser.system, self.wanted
+        lattices = word_lattices(part.found, system.model.tying, system.decode.search(lattice=True))
+        for lattice, blank in zip(lattices, blanks, strict=True):
+            # The graph moves weight between neighbouring words; the model's own LM puts it back.
+            if lm := wanted.rescore or (system.lm if wanted.lattice else None):
+                other = rescored(lattice, lm)
+                lattice = other if len(other.edges) else lattice
+            clock, words = (
+                (blank.start, system.frontend.info.hop_seconds),
+                consensus([lattice], POSTERIOR_SCALE, mbr=False),
+            )
+            best = lattice.nbest(wanted.nbest) if wanted.nbest else []
+            yield replace(
+                blank,
+                words=tuple(timed(w.word, w.start, w.stop, *clock, w.confidence) for w in words),
+                alternatives=tuple(Alternative(" ".join(one.words), float(one.score)) for one in best),
+                lattice=lattice if wanted.lattice else None,
+            )
