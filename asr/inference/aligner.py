@@ -9,6 +9,7 @@ import numpy as np
 from asr.acoustic.tying import GARBAGE_ID, Tying
 from asr.arrays import Array, offsets_of
 from asr.corpus.utterance import Utterance
+from asr.inference.filler import with_filler
 from asr.inference.fit import fit_of
 from asr.inference.recordings import LONGEST_WHOLE, Recordings, blank_segment, span_of
 from asr.inference.results import Interval, Segment, Transcript, timed, timed_words
@@ -18,6 +19,7 @@ from asr.progress import track
 from asr.search.alignment import Alignment, Spans
 from asr.search.beam import Beam
 from asr.search.compile import transcript_graph
+from asr.search.graph import Graph
 from asr.search.stream import Search
 from asr.system.aligning import force
 from asr.system.evidence import Evidence
@@ -68,13 +70,13 @@ class Aligner:
     ) -> list[Segment]:
         transcripts = [tuple(key for _, key in self._spoken(u)) for u in utterances]
         graph = transcript_graph(transcripts, self.system.lexicon, system.model.tying)
-        alignment = force(graph, system.unadapted().model, speech.features(system.frontend), SHORT)
+        alignment = _forced(graph, system, speech)
         for done, step in enumerate(steps):
             if step.stage.per_utterance() and len(utterances) > 1:
                 alone = ((speech.select([i]), [u]) for i, u in enumerate(utterances))
                 return [self._adapting(system, steps[done:], *one)[0] for one in alone]
             system = adapted(system, step, Evidence(speech, alignment))
-            alignment = force(graph, system.unadapted().model, speech.features(system.frontend), SHORT)
+            alignment = _forced(graph, system, speech)
         frames = speech.features(system.frontend).split()
         return [
             self._segment(system.unadapted(), u, frames[i], alignment.select([i]))
@@ -116,7 +118,7 @@ class Aligner:
         """Where the parts and the words begin and end, in the frames of all the parts end to end."""
         model, sizes = self.system.unadapted().model, list[int]()
         graph = transcript_graph([transcript], self.system.lexicon, model.tying)
-        search = Search(graph, model, LONG)
+        search = Search(graph, with_filler(model), LONG)
         turns = groupby(enumerate(parts), lambda pair: (pair[1].speaker, pair[0] // _PARTS_AT_ONCE))
         for turn in track([[part for _, part in turn] for _, turn in turns], "finding the words"):
             batch = self.recordings.speech(turn).features(self.system.frontend)
@@ -124,6 +126,10 @@ class Aligner:
             sizes += np.diff(batch.bounds).tolist()
         bounds = offsets_of(sizes)
         return bounds, Alignment.of_path(graph, search.path(), bounds[[0, -1]]).words(model.tying)
+
+
+def _forced(graph: Graph, system: System, speech: Speech) -> Alignment:
+    return force(graph, with_filler(system.unadapted().model), speech.features(system.frontend), SHORT)
 
 
 def _timed_phones(alignment: Alignment, tying: Tying, origin: float, hop: float) -> tuple[Interval, ...]:

@@ -27,17 +27,22 @@ def levels_of(samples: Array, rate: int) -> Array:
 
 def cut_at_pauses(levels: Array) -> list[tuple[int, int]]:
     """Spans of at most LONGEST steps. Only steady silence far from any sound is in none of them."""
-    from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
-
-    brief, smooth = uniform_filter1d(levels, 5), uniform_filter1d(levels, 15)
-    floor, peak = minimum_filter1d(smooth, 2 * _NEARBY), maximum_filter1d(smooth, 2 * _NEARBY)
+    if not len(levels):
+        return []
+    brief, smooth = _around(levels, 2).mean(axis=1), _around(levels, 7).mean(axis=1)
+    floor, peak = _around(smooth, _NEARBY).min(axis=1), _around(smooth, _NEARBY).max(axis=1)
     quiet = brief < floor + np.maximum(_QUIET_DB, _QUIET_SHARE * (peak - floor))
     spans = []
-    for start, stop in _runs(maximum_filter1d(smooth > floor + _STILL_DB, 2 * MARGIN + 1)):
+    for start, stop in _runs(_around(smooth > floor + _STILL_DB, MARGIN).any(axis=1)):
         pauses = [(a, b) for a, b in _runs(quiet[start:stop]) if a > 0 and b < stop - start]
         cuts = [start + cut for cut in _chosen(pauses, stop - start)]
         spans += [part for a, b in pairwise([start, *cuts, stop]) for part in _shortened(smooth, a, b)]
     return spans
+
+
+def _around(values: Array, reach: int) -> Array:
+    """(N, 2 reach + 1) a view of each value with its neighbours."""
+    return np.lib.stride_tricks.sliding_window_view(np.pad(values, reach, "reflect"), 2 * reach + 1)
 
 
 def _runs(mask: Array) -> list[tuple[int, int]]:

@@ -77,12 +77,16 @@ class Recordings:
         problem = next((part.problem for part in done if part.problem), "")
         return Transcript(whole, tuple(part.segments[0] for part in done), problem=problem)
 
-    def cut(self, whole: Utterance) -> list[Utterance]:
-        """The recording's parts in order, each labelled with the speaker that clustering finds for it."""
+    def sounds(self, whole: Utterance) -> list[Utterance]:
+        """The recording cut at pauses, without any long and steady silence."""
         starts, rate = range(0, int(whole.seconds) + 1, _BLOCK), self.frontend.rate
         blocks = (span_of(whole, start, min(start + _BLOCK, whole.seconds)) for start in starts)
         levels = np.concatenate([levels_of(self._samples(block), rate) for block in blocks])
-        parts = [span_of(whole, a / PER_SECOND, b / PER_SECOND) for a, b in cut_at_pauses(levels)]
+        return [span_of(whole, a / PER_SECOND, b / PER_SECOND) for a, b in cut_at_pauses(levels)]
+
+    def cut(self, whole: Utterance) -> list[Utterance]:
+        """The recording's parts in order, each labelled with the speaker that clustering finds for it."""
+        parts = self.sounds(whole)
         head = self.frontend.first(0)
         statics = (self.speech([part]).features(head).frames for part in parts)
         labels = cluster_scatters(np.array([scatter(frames) for frames in statics])).tolist()

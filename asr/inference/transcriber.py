@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 from asr.corpus.survey import LONGEST_UTTERANCE
 from asr.corpus.utterance import Utterance
 from asr.errors import AsrError
-from asr.inference.recordings import LONGEST_WHOLE, Recordings, blank_segment
+from asr.inference.recordings import LONGEST_WHOLE, Recordings, blank_segment, span_of
 from asr.inference.results import Alternative, Segment, Transcript, timed, timed_words
 from asr.language.word_graph import WordGraph
 from asr.system.recogniser import Pass, Recogniser
-from asr.system.speech import Speech
+from asr.system.speech import FeatureReader, Speech
 
 MOST_ALTERNATIVES = 10_000
+LONGEST_SILENCE = 2.0
+"""Seconds. More around a lone utterance is cut off, since normalising would make it look like speech."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,20 @@ class Transcriber:
         return self.recordings.joined(self._speaker, whole, self.recordings.cut(whole))
 
     def _speaker(self, speech: Speech, utterances: Sequence[Utterance]) -> list[Segment]:
+        if utterances[0].speaker or isinstance(self.recordings.frontend.audio.stage, FeatureReader):
+            return self._decoded(speech, utterances)
+        try:
+            sounds = self.recordings.sounds(alone := utterances[0])
+        except AsrError:  # decoding reports it
+            return self._decoded(speech, utterances)
+        if not sounds:
+            return [blank_segment(alone)]
+        start, end = (time - alone.audio.start for time in (sounds[0].audio.start, sounds[-1].audio.end or 0))
+        if alone.seconds - (end - start) > LONGEST_SILENCE:
+            alone = span_of(alone, start, end)
+        return self._decoded(self.recordings.speech([alone]), [alone])
+
+    def _decoded(self, speech: Speech, utterances: Sequence[Utterance]) -> list[Segment]:
         blanks, segments = [blank_segment(u) for u in utterances], list[Segment]()
         read = self._from_lattices if self.wanted.needs_lattice else self._from_path
         for part in self.recogniser.recognise(speech, self.wanted.needs_lattice).passes[-1]:

@@ -16,6 +16,8 @@ from asr.language.lexicon import GARBAGE, SILENCE, Lexicon, Pronunciation
 from asr.system.system import System
 from asr.text import fold
 
+_WEIGHTLESS = 1e-200  # hmmlearn warns of the logarithm of 0
+
 
 def to_hmmlearn(system: System) -> dict[str, GMMHMM]:
     """One for each word, or each phone of a monophone model, and for <sil> and <spn>.
@@ -40,7 +42,7 @@ def _hmm(gmm: Gmm, pdfs: Array, stay: Array) -> GMMHMM:
     hmm = GMMHMM(len(pdfs), len(places), covariance_type="diag", init_params="")
     hmm.n_features, hmm.startprob_, stay = gmm.dim, np.eye(len(pdfs))[0], stay.astype(float)
     hmm.transmat_ = np.diag(stay) + np.roll(np.diag(1 - stay), 1, axis=1)
-    hmm.weights_ = gmm.weights[rows].astype(float) * (places < sizes)
+    hmm.weights_ = gmm.weights[rows].astype(float) * np.where(places < sizes, 1, _WEIGHTLESS)
     hmm.means_, hmm.covars_ = gmm.means[rows].astype(float), gmm.variances[rows].astype(float)
     return hmm
 
@@ -60,7 +62,7 @@ def from_hmmlearn(hmms: Mapping[str, GMMHMM], base: System) -> System:
         states[name] = hmms[name] if name in hmms else _hmm(model.gmm, pdfs, model.stay[pdfs])
     states |= {word: hmms[word] for word in words}
     stay = np.concatenate([_stay(name, hmm, model.gmm.dim) for name, hmm in states.items()])
-    used = [hmm.weights_ > 0 for hmm in states.values()]
+    used = [hmm.weights_ > _WEIGHTLESS for hmm in states.values()]
     weights, means, variances = (
         np.concatenate([getattr(hmm, name)[keep] for hmm, keep in zip(states.values(), used, strict=True)])
         for name in ("weights_", "means_", "covars_")
@@ -85,7 +87,11 @@ def _stay(name: str, hmm: GMMHMM, dim: int) -> Array:
     if not np.shape(hmm.means_) == np.shape(hmm.covars_) == (size, hmm.n_mix, dim):
         raise AsrError(f"'{name}' must have {dim} features, as Model.features gives them")
     values = np.concatenate([np.ravel(part) for part in (hmm.means_, hmm.covars_, hmm.weights_, moves)])
-    if not np.isfinite(values).all() or np.min(hmm.covars_) <= 0 or np.max(hmm.weights_, axis=1).min() <= 0:
+    if (
+        not np.isfinite(values).all()
+        or np.min(hmm.covars_) <= 0
+        or np.max(hmm.weights_, axis=1).min() <= _WEIGHTLESS
+    ):
         raise AsrError(f"'{name}' has values that are not finite, or variances of zero; fit it again")
     stay, allowed = np.diag(moves).copy(), np.eye(size) + np.roll(np.eye(size), 1, axis=1) > 0
     if size < 2 or hmm.startprob_[0] < 1 - 1e-6 or moves[~allowed].sum() > 1e-6 or stay[:-1].max() >= 1:

@@ -53,8 +53,6 @@ def interval(score: Score, *, level: float = 0.95) -> Interval:
 
     Speakers' rates are skewed, and with ten of them a percentile bootstrap is far too narrow.
     """
-    from scipy.special import stdtrit
-
     tail = _tail(level)
     unit, labels = _units(score.scripts, score.speakers)
     errors, words = _totals(score, labels)
@@ -66,10 +64,20 @@ def interval(score: Score, *, level: float = 0.95) -> Interval:
     leave_one_out = (score.errors - errors) / (score.words - words)
     jackknife = (len(words) - 1) * leave_one_out.var()
     binomial = rate * (1 - rate) / score.words  # a floor, for units that happen to agree
-    margin = stdtrit(len(words) - 1, 1 - tail) * math.sqrt(max(jackknife, binomial)) / rate
+    margin = t_quantile(len(words) - 1, 1 - tail) * math.sqrt(max(jackknife, binomial)) / rate
     with np.errstate(over="ignore"):
         low, high = score.wer * np.exp([-margin, margin])
     return Interval(float(low), float(high), unit)
+
+
+def t_quantile(freedom: int, p: float) -> float:
+    """Of Student's t, for p > 0.5. With t = sqrt(n) tan(a), the density of a is cos(a) ** (n - 1).
+
+    Importing scipy.special for this would take a quarter of a cached run's time.
+    """
+    angles = np.linspace(0, min(math.pi / 2, 10 / math.sqrt(freedom)), 10_001)
+    mass = np.cumsum(np.cos((angles[:-1] + angles[1:]) / 2) ** (freedom - 1))
+    return math.sqrt(freedom) * math.tan(np.interp((2 * p - 1) * mass[-1], mass, angles[1:]))
 
 
 def compare(a: Score, b: Score, *, level: float = 0.95, seed: int = 0) -> Comparison:

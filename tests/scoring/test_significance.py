@@ -112,3 +112,13 @@ def test_mistakes_are_refused():
         compare(with_errors([1, 2]), with_errors([1, 2, 3]))
     with pytest.raises(AsrError, match="between 0 and 1"):
         interval(with_errors([1, 2]), level=95)
+
+
+@pytest.mark.parametrize("freedom", [1, 2, 9, 100, 10**6])
+def test_the_t_quantile_is_scipys(freedom):
+    from scipy.special import stdtrit
+
+    from asr.scoring.significance import t_quantile
+
+    for p in (0.6, 0.975, 0.995):
+        assert t_quantile(freedom, p) == pytest.approx(stdtrit(freedom, p), rel=1e-4)

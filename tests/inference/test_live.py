@@ -1,0 +1,61 @@
+from dataclasses import replace
+
+import pytest
+import soundfile
+import soxr
+
+import asr
+from asr.inference.live import unstreamable
+from asr.system.frontend import Frontend, Step
+from frontends.cepstra import Mfcc
+from frontends.normalise import Heq
+
+
+def fed(stream, samples, size):
+    return [stream.feed(samples[start : start + size]) for start in range(0, len(samples), size)]
+
+
+@pytest.mark.parametrize("size", [37, 1600, 100_000])
+def test_a_short_utterance_ends_as_the_first_pass_would(model, spoken, size):
+    stream, samples = model.stream(model.rate), spoken[0].samples
+    partials = fed(stream, samples, size)
+    first_pass = asr.Model(replace(model.system, adapters=()))
+    expected = first_pass.transcribe(samples, model.rate, confidence=False)
+    assert stream.finish().words == expected.words and partials[-1] and stream.skipped == ("fmllr",)
+
+
+def test_utterances_follow_one_another_at_another_rate(model, spoken):
+    stream, own_rate, found, expected = model.stream(22050), model.stream(model.rate), {}, {}
+    for one in spoken[:8]:
+        fed(stream, soxr.resample(one.samples, model.rate, 22050), 3000)
+        own_rate.feed(one.samples)
+        last = stream.finish()
+        found[one.id], expected[one.id] = last.text.split(), own_rate.finish().text.split()
+    assert asr.score(expected, found).wer < 10
+    assert last.words[0].start > sum(len(u.samples) for u in spoken[:7]) / model.rate - 0.01
+    assert stream.finish().words == []
+
+
+def test_a_stream_longer_than_the_window(model, joined):
+    stream, (samples, rate) = model.stream(model.rate), soundfile.read(joined.path)
+    partials = fed(stream, samples, rate // 2)
+    words = stream.finish().text.split()
+    offline = asr.Model(replace(model.system, adapters=())).transcribe(joined.path, confidence=False)
+    errors = [asr.score({"a": joined.words}, {"a": found}).wer for found in (words, offline.text.split())]
+    assert errors[0] < errors[1] + 8
+    assert partials[-1].split()[:-3] == words[: len(partials[-1].split()) - 3]
+
+
+class Flip(asr.FrameStage):
+    name = "flip"
+
+    def apply(self, frames, info, params):
+        return frames[::-1]
+
+
+def test_stages_that_cannot_stream_are_named(model):
+    assert unstreamable(Frontend(16000, Step(Mfcc(centre=True))).then(Heq())) == []
+    assert unstreamable(Frontend(16000, Step(Mfcc(centre=True, frame_ms=200)))) == ["mfcc"]
+    flipped = asr.Model(replace(model.system, frontend=model.system.frontend.then(Flip())))
+    with pytest.raises(asr.AsrError, match=r"cannot stream.*flip"):
+        flipped.stream(model.rate)
