@@ -53,9 +53,7 @@ class Benchmark:
         for form in ("text", "json"):
             runs = [command("transcribe", self.model_file, path, "--format", form) for _ in range(6)][1:]
             cpu, wall, _ = map(statistics.median, zip(*runs, strict=True))
-            print(
-                f"one file of {soundfile.info(path).duration:.1f} s as {form}: {cpu:.2f} s CPU, {wall:.2f} s wall"
-            )
+            print(f"{soundfile.info(path).duration:.1f} s as {form}: {cpu:.2f} s CPU, {wall:.2f} s wall")
 
     def stream(self):
         rate, streams, texts, start = self.model.rate, {}, {}, time.process_time()
@@ -67,12 +65,13 @@ class Benchmark:
         share = (time.process_time() - start) * rate / sum(map(len, self.samples))
         print(f"WER streamed, one stream a speaker: {self.wer(texts)}, at {share:.4f} of real time")
 
-    def joined(self, times=1):
+    def joined(self, times=1, gap=0.0):
         rate, path, out = self.model.rate, self.folder / f"joined{times}.wav", self.folder / f"out{times}"
+        pieces = [np.pad(samples, round(gap * rate / 2)) for samples in self.samples] * times
         with soundfile.SoundFile(path, "w", rate, 1) as file:
-            for samples in self.samples * times:
+            for samples in pieces:
                 file.write(samples)
-        edges = np.cumsum([0, *map(len, self.samples * times)]) / rate
+        edges = np.cumsum([0, *map(len, pieces)]) / rate
         words = [word for u in self.utterances * times for word in u.words]
         owner = np.repeat(np.arange(len(edges) - 1), [len(u.words) for u in self.utterances * times])
         path.with_suffix(".txt").write_text(" ".join(words), encoding="utf-8")
@@ -84,6 +83,10 @@ class Benchmark:
         cpu, _, peak = command("transcribe", self.model_file, path, "--out", out / "hyp.txt", "--jobs", 1)
         wer = asr.score({"a": words}, {"a": (out / "hyp.txt").read_text("utf-8").split()[1:]}).wer
         print(f"  transcribe: WER {wer:.2f}%, {cpu:.1f} s CPU, {peak:.0f} MB")
+
+    def gapped(self):
+        """With half a second of zeros between utterances."""
+        self.joined(gap=0.5)
 
     def tenfold(self):
         self.joined(10)
@@ -107,9 +110,7 @@ class Benchmark:
                 for u in self.utterances
             ]
             found = [done for done in self.model.align_all(altered) if done.id in places]
-            print(
-                f"a word {name}: {np.mean([self._flagged(done) for done in found]):.1%} of {len(found)} flagged"
-            )
+            print(f"a word {name}: {np.mean(list(map(self._flagged, found))):.1%} of {len(found)} flagged")
         shifts = np.array(
             [
                 np.abs(np.subtract(done.words[i][1:3], right[done.id].words[i][1:3])).max()
@@ -119,16 +120,14 @@ class Benchmark:
             ]
         )
         for limit in (0.05, 0.1):
-            print(
-                f"  its {len(shifts)} neighbours' edges within {limit} s: {np.mean(shifts < limit + 1e-3):.1%}"
-            )
+            print(f"  its {len(shifts)} neighbours within {limit} s: {np.mean(shifts < limit + 1e-3):.1%}")
 
     @staticmethod
     def _flagged(done):
         return bool(done.problem) or any(part.fit.suspect for part in done.segments)
 
 
-PARTS = ("short", "start", "stream", "joined", "tenfold", "faults")
+PARTS = ("short", "start", "stream", "joined", "gapped", "tenfold", "faults")
 
 if __name__ == "__main__":
     if len(sys.argv) < 3 or not set(sys.argv[3:]) <= set(PARTS):

@@ -70,6 +70,7 @@ def transcribe(
         by_id = {done.id: done for done in results}
     transcripts = [by_id[u.id] for u in utterances]
     text = FORMATS["nbest" if nbest and form == Form.text else form](transcripts)
+    text = text.encode(errors="replace").decode()  # a message may quote a file name that is not text
     if out:
         OutFolder(out.parent).write_text(out.name, text)
     else:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from asr.corpus.reading import Reading, entries, locate, safe_id, words_of
+from asr.corpus.reading import Reading, entries, is_count, locate, safe_id, words_of
 from asr.corpus.utterance import AudioSource, FeatureSource, Utterance
 
 _ENTRY = re.compile(r"(.+\.npz):(.+)|(.+):(\d+)")
@@ -89,7 +89,7 @@ def _segments(path: Path, recordings: dict[str, Utterance], reading: Reading) ->
     for key, (origin, value) in reading.table(path).items():
         fields = words_of(value)
         segments[key] = Utterance(key, AudioSource(), origin=origin)  # so that its text is not reported too
-        if len(fields) < 3 or len(fields) > 4 or not all(extra.isdecimal() for extra in fields[3:]):
+        if len(fields) < 3 or len(fields) > 4 or not all(map(is_count, fields[3:])):
             reading.report(origin, "expected `utterance recording start end`, and at most a channel number")
         elif fields[0] not in recordings:
             reading.report(origin, f"the recording '{fields[0]}' is not in wav.scp; add it there")

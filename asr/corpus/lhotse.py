@@ -70,6 +70,8 @@ def _items(path: Path) -> list[tuple[str, Item]]:
     for origin, line in lines:
         try:
             value = json.loads(line)
+            if "\\u" in line and b"\\u0000" in json.dumps(value, ensure_ascii=False).encode():
+                raise ValueError("it holds a null character")  # and encoding refuses lone surrogates
         except (ValueError, RecursionError) as error:
             raise AsrError(f"{origin}: this is not valid JSON ({error}); write the manifest again") from None
         items += [(origin, item) for item in (value if isinstance(value, list) else [value])]

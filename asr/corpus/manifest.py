@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from itertools import islice, product
 from pathlib import Path
 
-from asr.corpus.reading import Reading, ids_for, locate, safe_id, words_of
+from asr.corpus.reading import Reading, ids_for, is_count, locate, safe_id, words_of
 from asr.corpus.utterance import AudioSource, Utterance
 from asr.errors import AsrError, at
 from asr.text import read_lines
@@ -52,10 +52,10 @@ def read_manifest(path: Path, reading: Reading) -> list[Utterance]:
         if row.get("start") and row.get("duration") and end is None:
             end = start + reading.span(row["duration"], "", origin)[0]
         channel = row.get("channel", "")
-        if channel and not channel.isdecimal():
+        if channel and not is_count(channel):
             reading.report(origin, f"the channel '{channel}' must be a number, counted from 0")
         audio = AudioSource(
-            locate(row["audio"], roots), None, start, end, int(channel) if channel.isdecimal() else None
+            locate(row["audio"], roots), None, start, end, int(channel) if is_count(channel) else None
         )
         recording = name if start or end is not None else None
         key = safe_id(row.get("id", "")) or (f"{name}-{start * 1000:08.0f}" if recording else name)

@@ -22,7 +22,12 @@ def words_of(transcript: str) -> tuple[str, ...]:
 
 def safe_id(name: str) -> str:
     """The name as one field of a Kaldi table."""
-    return "_".join(nfc(name).split())
+    return "_".join(nfc(name).split()).encode(errors="replace").decode()  # a file's name may not be text
+
+
+def is_count(text: str) -> bool:
+    """Whether this is a whole number that fits in 64 bits."""
+    return text.isdecimal() and len(text) <= 18
 
 
 def ids_for(names: Sequence[Path]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from asr.corpus.reading import Reading, entries, locate, safe_id, words_of
+from asr.corpus.reading import Reading, entries, is_count, locate, safe_id, words_of
 from asr.corpus.utterance import AudioSource, Utterance
 
 _RATE = 16_000  # label times are in samples
@@ -36,7 +36,7 @@ def _labels(path: Path, reading: Reading) -> tuple[tuple[float, float, str], ...
     labels = []
     for origin, line in entries(path):
         match line.split():
-            case [start, end, label] if start.isdecimal() and end.isdecimal():
+            case [start, end, label] if is_count(start) and is_count(end):
                 labels.append((int(start) / _RATE, int(end) / _RATE, label))
             case _:
                 reading.report(origin, "expected `start end label`, with times in samples")

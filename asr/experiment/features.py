@@ -28,6 +28,9 @@ from asr.system.pool import Pool
 from asr.system.speech import Speaker, Speech, group_speakers
 from asr.system.stage import FrameStage
 
+LONGEST = 3 * 3600.0
+"""Seconds. An utterance is analysed whole, which takes about 0.7 GB an hour."""
+
 Format = Literal["kaldi", "htk", "npz"]
 _BY_SUFFIX: dict[str, Format] = {".ark": "kaldi", ".scp": "kaldi", ".npz": "npz"}
 Frames = Iterator[tuple[Utterance, Array]]
@@ -58,7 +61,9 @@ def extract(frontend: Frontend, utterances: Sequence[Utterance], pool: Pool, pro
         speech = Speech(speaker)
         return speech.features(frontend).split(), speech.unreadable
 
-    speakers = group_speakers(utterances)
+    remedy = f"is over the limit of {LONGEST / 3600:g} hours; cut it with a segments file"
+    problems += [f"{u.origin}: '{u.id}' {remedy}" for u in utterances if u.seconds > LONGEST]
+    speakers = group_speakers([u for u in utterances if u.seconds <= LONGEST])
     results = zip(speakers, pool.map(compute, speakers), strict=True)
     for speaker, (matrices, unreadable) in track(results, "features", len(speakers)):
         for i, (u, frames) in enumerate(zip(speaker.utterances, matrices, strict=True)):
@@ -77,7 +82,8 @@ class FeatureFiles:
         if named and form and form != named:
             raise AsrError(at(path, None, f"this names a {named} file; for {form}, name a folder"))
         self._form, self._is_corpus = named or form or "kaldi", not named
-        self._out, self._stem = OutFolder(path.parent if named else path), path.stem if named else "feats"
+        self._out = OutFolder(path.parent) if named else OutFolder(path, f"features-{self._form}")
+        self._stem = path.stem if named else "feats"
         self._names = {key: f"{stem}.htk" for key, stem in file_stems(u.id for u in utterances).items()}
         data = {"kaldi": [f"{self._stem}.ark"], "npz": [f"{self._stem}.npz"], "htk": [*self._names.values()]}
         self._data, self._listed = data[self._form], named != "npz"
@@ -94,7 +100,7 @@ class FeatureFiles:
             tables = label_tables([u for u, _ in places]) | {"frame_shift": f"{hop_seconds:.10g}\n"}
             for name, text in tables.items():
                 self._out.write_text(name, text)
-            self._out.remove_stale(lambda name: name in ("text", "utt2spk"))
+            self._out.remove_stale()
         return len(places)
 
     def _ark(self, frames: Frames) -> Iterator[tuple[Utterance, str]]:

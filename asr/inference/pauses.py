@@ -11,7 +11,8 @@ PER_SECOND = 100
 """Levels are measured this often, and the lengths below are counted in those steps."""
 SHORTEST_PAUSE, SHORTEST, LONGEST = 30, 150, 2000
 MARGIN = 50
-"""Of silence, kept on each side of any sound."""
+_DEAD_DB = -94.0
+"""Below the rounding noise of 16-bit audio: padding, and no recording's own silence."""
 _NEARBY = 300
 _STILL_DB, _QUIET_DB, _QUIET_SHARE = 3.0, 5.0, 0.25
 
@@ -25,19 +26,22 @@ def levels_of(samples: Array, rate: int) -> Array:
     return (10 * np.log10(np.add.reduceat(power, edges[:-1]) / np.diff(edges) + 1e-10)).astype(np.float32)
 
 
-def cut_at_pauses(levels: Array) -> list[tuple[int, int]]:
-    """Spans of at most LONGEST steps. Only steady silence far from any sound is in none of them."""
+def cut_at_pauses(levels: Array, margin: int = MARGIN) -> list[tuple[int, int]]:
+    """Spans of at most LONGEST steps. They omit only padding, and steady silence `margin` from any sound."""
     if not len(levels):
         return []
     brief, smooth = _around(levels, 2).mean(axis=1), _around(levels, 7).mean(axis=1)
-    floor, peak = _around(smooth, _NEARBY).min(axis=1), _around(smooth, _NEARBY).max(axis=1)
+    alive = levels > _DEAD_DB
+    floor = _around(np.where(_around(alive, 7).all(axis=1), smooth, np.inf), _NEARBY).min(axis=1)
+    floor, peak = np.where(floor < np.inf, floor, _DEAD_DB), _around(smooth, _NEARBY).max(axis=1)
     quiet = brief < floor + np.maximum(_QUIET_DB, _QUIET_SHARE * (peak - floor))
     spans = []
-    for start, stop in _runs(_around(smooth > floor + _STILL_DB, MARGIN).any(axis=1)):
+    for start, stop in _runs(_around(smooth > floor + _STILL_DB, margin).any(axis=1)):
         pauses = [(a, b) for a, b in _runs(quiet[start:stop]) if a > 0 and b < stop - start]
         cuts = [start + cut for cut in _chosen(pauses, stop - start)]
         spans += [part for a, b in pairwise([start, *cuts, stop]) for part in _shortened(smooth, a, b)]
-    return spans
+    inside = (start + np.flatnonzero(alive[start:stop]) for start, stop in spans)
+    return [(int(steps[0]), int(steps[-1]) + 1) for steps in inside if len(steps)]
 
 
 def _around(values: Array, reach: int) -> Array:

@@ -19,6 +19,7 @@ from asr.system.speech import FeatureReader, Speaker, Speech, group_speakers
 
 LONGEST_WHOLE = 30.0
 """Seconds. A longer recording is cut at pauses, and may have several speakers."""
+_LONE_MARGIN = 3 * PER_SECOND // 2
 _BLOCK = 60  # seconds of samples in memory at a time
 
 Work = Callable[[Speech, Sequence[Utterance]], list[Segment]]
@@ -77,16 +78,19 @@ class Recordings:
         problem = next((part.problem for part in done if part.problem), "")
         return Transcript(whole, tuple(part.segments[0] for part in done), problem=problem)
 
-    def sounds(self, whole: Utterance) -> list[Utterance]:
-        """The recording cut at pauses, without any long and steady silence."""
-        starts, rate = range(0, int(whole.seconds) + 1, _BLOCK), self.frontend.rate
-        blocks = (span_of(whole, start, min(start + _BLOCK, whole.seconds)) for start in starts)
-        levels = np.concatenate([levels_of(self._samples(block), rate) for block in blocks])
-        return [span_of(whole, a / PER_SECOND, b / PER_SECOND) for a, b in cut_at_pauses(levels)]
+    def trimmed(self, whole: Utterance) -> Utterance | None:
+        """Without padding or long silence at its ends, which would skew normalisation. None if all silent."""
+        levels = self._levels(whole)
+        if not (spans := cut_at_pauses(levels, _LONE_MARGIN)):
+            return None
+        start, stop = spans[0][0], spans[-1][1]
+        return whole if stop - start == len(levels) else span_of(whole, start / PER_SECOND, stop / PER_SECOND)
 
     def cut(self, whole: Utterance) -> list[Utterance]:
         """The recording's parts in order, each labelled with the speaker that clustering finds for it."""
-        parts = self.sounds(whole)
+        parts = [
+            span_of(whole, a / PER_SECOND, b / PER_SECOND) for a, b in cut_at_pauses(self._levels(whole))
+        ]
         head = self.frontend.first(0)
         statics = (self.speech([part]).features(head).frames for part in parts)
         labels = cluster_scatters(np.array([scatter(frames) for frames in statics])).tolist()
@@ -99,6 +103,11 @@ class Recordings:
             )
             for number, (part, label) in enumerate(zip(parts, labels, strict=True), 1)
         ]
+
+    def _levels(self, whole: Utterance) -> Array:
+        starts = range(0, int(whole.seconds) + 1, _BLOCK)
+        blocks = (span_of(whole, start, min(start + _BLOCK, whole.seconds)) for start in starts)
+        return np.concatenate([levels_of(self._samples(block), self.frontend.rate) for block in blocks])
 
     def _samples(self, utterance: Utterance) -> Array:
         speech = self.speech([utterance])

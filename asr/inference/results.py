@@ -19,7 +19,7 @@ class Interval(NamedTuple):
     start: float
     end: float
     confidence: float | None = None
-    """The posterior probability of a recognised word."""
+    """The chance that a recognised word is right."""
 
 
 class Alternative(NamedTuple):

@@ -6,15 +6,13 @@ from dataclasses import dataclass, replace
 from asr.corpus.survey import LONGEST_UTTERANCE
 from asr.corpus.utterance import Utterance
 from asr.errors import AsrError
-from asr.inference.recordings import LONGEST_WHOLE, Recordings, blank_segment, span_of
+from asr.inference.recordings import LONGEST_WHOLE, Recordings, blank_segment
 from asr.inference.results import Alternative, Segment, Transcript, timed, timed_words
 from asr.language.word_graph import WordGraph
 from asr.system.recogniser import Pass, Recogniser
 from asr.system.speech import FeatureReader, Speech
 
 MOST_ALTERNATIVES = 10_000
-LONGEST_SILENCE = 2.0
-"""Seconds. More around a lone utterance is cut off, since normalising would make it look like speech."""
 
 
 @dataclass(frozen=True)
@@ -53,20 +51,18 @@ class Transcriber:
         if utterances[0].speaker or isinstance(self.recordings.frontend.audio.stage, FeatureReader):
             return self._decoded(speech, utterances)
         try:
-            sounds = self.recordings.sounds(alone := utterances[0])
+            alone = self.recordings.trimmed(utterances[0])
         except AsrError:  # decoding reports it
-            return self._decoded(speech, utterances)
-        if not sounds:
-            return [blank_segment(alone)]
-        start, end = (time - alone.audio.start for time in (sounds[0].audio.start, sounds[-1].audio.end or 0))
-        if alone.seconds - (end - start) > LONGEST_SILENCE:
-            alone = span_of(alone, start, end)
-        return self._decoded(self.recordings.speech([alone]), [alone])
+            alone = utterances[0]
+        if alone is None:
+            return [blank_segment(utterances[0])]
+        return self._decoded(speech if alone is utterances[0] else self.recordings.speech([alone]), [alone])
 
     def _decoded(self, speech: Speech, utterances: Sequence[Utterance]) -> list[Segment]:
         blanks, segments = [blank_segment(u) for u in utterances], list[Segment]()
-        read = self._from_lattices if self.wanted.needs_lattice else self._from_path
-        for part in self.recogniser.recognise(speech, self.wanted.needs_lattice).passes[-1]:
+        lattice = self.wanted.needs_lattice or self.recogniser.system.decode.mbr
+        read = self._from_lattices if lattice else self._from_path
+        for part in self.recogniser.recognise(speech, lattice).passes[-1]:
             segments += read(part, blanks[len(segments) : len(segments) + len(part.speech)])
         return segments
 
@@ -79,7 +75,7 @@ class Transcriber:
         from asr.search.lattice.build import word_lattices
         from asr.search.lattice.rescore import rescored
         from asr.search.lattice.risk import consensus
-        from asr.search.lattice.words import POSTERIOR_SCALE
+        from asr.search.lattice.words import calibrated
 
         system, wanted = self.recogniser.system, self.wanted
         lattices = word_lattices(part.found, system.model.tying, system.decode.search(lattice=True))
@@ -88,10 +84,8 @@ class Transcriber:
             if lm := wanted.rescore or (system.lm if wanted.lattice else None):
                 other = rescored(lattice, lm)
                 lattice = other if len(other.edges) else lattice
-            clock, words = (
-                (blank.start, system.frontend.info.hop_seconds),
-                consensus([lattice], POSTERIOR_SCALE, mbr=False),
-            )
+            clock = blank.start, system.frontend.info.hop_seconds
+            words = calibrated(consensus([lattice], mbr=system.decode.mbr))
             best = lattice.nbest(wanted.nbest) if wanted.nbest else []
             yield replace(
                 blank,

@@ -18,7 +18,7 @@ from asr.text import fold, nfc, read_lines
 _LN10 = float(np.log(10))
 _NEVER = -99.0
 """The format's stand-in for the log of zero."""
-_COUNT = re.compile(r"ngram\s+(\d+)\s*=\s*(\d+)", re.IGNORECASE)
+_COUNT = re.compile(r"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})", re.IGNORECASE)
 _BATCH = 1 << 16
 
 _Lines = Iterator[tuple[int, str]]

@@ -8,6 +8,7 @@ from pathlib import Path
 from asr.corpus.audio import open_audio
 from asr.corpus.utterance import AudioSource, Utterance
 from asr.corpus.write import kaldi_tables
+from asr.digest import digest
 from asr.experiment.out_folder import OutFolder
 from asr.inference.file_names import file_stems
 from asr.inference.formats import as_ctm, write_textgrid
@@ -31,8 +32,9 @@ def write_alignments(
     transcripts: Iterator[Transcript], utterances: Sequence[Utterance], folder: Path
 ) -> Summary:
     """Each recording's TextGrid is written as soon as its utterances are done."""
-    out, summary = OutFolder(folder), Summary()
     expected = Counter(u.recording or u.id for u in utterances)
+    # Only an earlier alignment of the same recordings is cleared away.
+    out, summary = OutFolder(folder, f"align-{digest(sorted(expected))}"), Summary()
     grids = {name: f"{stem}.TextGrid" for name, stem in file_stems(expected).items()}
     out.claim([*TABLES, *grids.values()])
     words, phones, rows, parts, any_cut = {}, {}, [], list[Utterance](), False
@@ -56,8 +58,7 @@ def write_alignments(
     out.write_text("missing_words.txt", "".join(f"{w} {n}\n" for w, n in summary.missing.most_common()))
     for name, text in kaldi_tables(parts).items() if any_cut else ():
         out.write_text(f"corpus/{name}", text)
-    own_grids = set(grids.values())
-    out.remove_stale(lambda name: name in own_grids or name.startswith("corpus/"))
+    out.remove_stale()
     return summary
 
 

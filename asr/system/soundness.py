@@ -68,11 +68,10 @@ def _is_step(step: object, kind: type) -> bool:
 
 
 def _are_params(params: object) -> bool:
-    return isinstance(params, Mapping) and all(
-        isinstance(value, np.ndarray | int | float | str)
-        and not (np.asarray(value).dtype.kind == "f" and np.isnan(value).any())
-        for value in params.values()
-    )
+    if not isinstance(params, Mapping):
+        return False
+    arrays = map(np.asarray, params.values())
+    return all(a.dtype.kind in "biuU" or (a.dtype.kind == "f" and not np.isnan(a).any()) for a in arrays)
 
 
 def _reals(*arrays: object) -> bool:

@@ -15,7 +15,7 @@ import soundfile
 from asr.corpus.audio import load_audio
 from asr.corpus.read import read_corpus
 from asr.corpus.stored import read_features, write_htk
-from asr.corpus.survey import survey
+from asr.corpus.survey import refuse_long, survey
 from asr.corpus.utterance import FeatureSource
 from asr.errors import AsrError
 from asr.experiment.config import load_config
@@ -30,14 +30,19 @@ from asr.scoring.wer import score
 ROUNDS = int(os.environ.get("ASR_FUZZ_ROUNDS", 120))
 AWKWARD = [
     *"\n\t\r\\\"'()[]{}<>|*+/=;:,.#&!?~-%\0 \ufeff\u2028²٣",
-    *["-1", "0", "1e999", "-1e999", "1e39", "nan", "inf", "1,5", "null", "true", "[]", "{}", "..", "*a", "&a", "<s>", "</s>", "\\data\\", "\\end\\", "\\ud800", "\\u0000"],
+    *("-1", "0", "1e999", "-1e999", "1e39", "nan", "inf", "1,5", "null", "true", "[]", "{}", "..", "*a"),
+    *("&a", "<s>", "</s>", "\\data\\", "\\end\\", "\\ud800", "\\u0000"),
     *("", "9" * 30, "9" * 5000, "x" * 300, "(" * 1200, "[" * 1200),
 ]
 ARPA = (
     "\\data\\\nngram 1=4\nngram 2=2\n\n\\1-grams:\n-99 <s> -0.3\n-0.5 </s>\n-0.5 a -0.2\n-0.7 b\n\n"
     "\\2-grams:\n-0.1 <s> a\n-0.2 a b\n\n\\end\\\n"
 )
-JSGF = '#JSGF V1.0;\ngrammar g;\npublic <a> = /2/ go <b>+ | /0.5/ [now] ("x y" | <NULL>)* {tag};\n<b> = up [<b>]; // c\n'
+JSGF = """#JSGF V1.0;
+grammar g;
+public <a> = /2/ go <b>+ | /0.5/ [now] ("x y" | <NULL>)* {tag};
+<b> = up [<b>]; // c
+"""
 YAML = """extends: demo
 corpus:
   train: {path: t, augment: [{speed: {}}]}
@@ -73,7 +78,10 @@ TEXTS = {
     "words": ("yes\nno thanks\n", lambda path: read_word_list(path, loop=True).validate()),
     "lexicon": (";;; c\nA AH0\nA(2) EY1 # c\n<sil> SIL\n", read_lexicon),
     "probabilities": ("a\t1.0\t0.2\t@ 2\nb\t0.5\t0.3\tb\n", read_lexicon),
-    "sentences": ("u1 a b\nu2 b <unk> c\n", lambda path: estimate_ngram(read_sentences(path)).word_graph()),
+    "sentences": (
+        "u1 a b\nu2 b <unk> c\n",
+        lambda path: estimate_ngram(read_sentences(path, ids=True)).word_graph(),
+    ),
     "text": ("u a b\nv\n", lambda path: score(read_transcripts(path), {"u": ("a",)}).wer),
     "trn": ("a b (u)\n<s> c </s> (v -12.5)\n", lambda path: read_hypotheses(path, {"u", "v"})),
     "utt2spk": ("u s\nv s\n", lambda path: read_speakers(path, {"u", "v"})),
@@ -182,6 +190,7 @@ def test_audio(form, tmp_path):
         found, skipped = survey(read_corpus(path))
         if skipped:
             raise AsrError(skipped[0].reason)
+        refuse_long(found)
         assert np.isfinite(load_audio(found[0], 16000)).all()
 
     survive(path, (damaged_bytes(clean.getvalue(), rng) for _ in range(ROUNDS // 2)), read)

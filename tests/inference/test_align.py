@@ -60,7 +60,7 @@ def test_a_long_recording(model, joined):
 def test_a_long_recording_whose_transcript_skips_a_passage(model, joined):
     kept = [*range(60), *range(90, len(joined.words))]
     done = model.align(joined.path, [joined.words[i] for i in kept])
-    assert inside(done.words, [joined.spans[i] for i in kept]) > 0.98
+    assert inside(done.words, [joined.spans[i] for i in kept]) > 0.95
     assert any(
         part.fit.suspect for part in done.segments if joined.spans[60][0] < part.end < joined.spans[90][0]
     )

@@ -43,7 +43,7 @@ def test_a_stream_longer_than_the_window(model, joined):
     offline = asr.Model(replace(model.system, adapters=())).transcribe(joined.path, confidence=False)
     errors = [asr.score({"a": joined.words}, {"a": found}).wer for found in (words, offline.text.split())]
     assert errors[0] < errors[1] + 8
-    assert partials[-1].split()[:-3] == words[: len(partials[-1].split()) - 3]
+    assert len(words) > 200 and partials[-1].split()[:200] == words[:200]
 
 
 class Flip(asr.FrameStage):

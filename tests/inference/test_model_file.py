@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -99,16 +100,17 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("change", CHANGES)
-def test_even_a_renewed_checksum_lets_no_unsound_array_through(model_file, spoken, tmp_path, change):
-    contents, accepted = members(model_file), []
+def test_even_a_renewed_checksum_lets_no_unsound_array_through(model, spoken, tmp_path, change):
+    files.save_system(replace(model.system, adapters=()), path := tmp_path / "forged.asr")
+    contents, accepted = members(path), []
     for name in (name for name in contents if name.endswith(".npy")):
-        edit = {name: changed(contents[name], CHANGES[change])}
         try:
-            loaded = asr.load(zipped(tmp_path / "forged.asr", contents | edit, reseal=True))
-            accepted.append(loaded.transcribe(spoken[0].samples, loaded.rate, confidence=False))
+            loaded = asr.load(zipped(path, contents | {name: changed(contents[name], CHANGES[change])}, True))
         except asr.AsrError as error:
-            assert "is not a whole model file" in str(error)
-    assert len(accepted) <= 3
+            assert "forged.asr: " in str(error)
+        else:
+            accepted.append(loaded.transcribe(spoken[0].samples, loaded.rate, confidence=False))
+    assert len(accepted) <= 2
 
 
 def test_a_version_1_model_still_opens(spoken):

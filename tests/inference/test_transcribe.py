@@ -41,10 +41,14 @@ def test_digital_silence_has_no_words(model, seconds):
     assert model.transcribe(np.zeros(round(seconds * model.rate)), model.rate).words == []
 
 
-def test_long_silence_around_an_utterance_changes_little(model, spoken):
-    samples, hiss = spoken[14].samples, np.random.default_rng(0).normal(0, 1e-5, 10 * model.rate)
-    done = model.transcribe(np.concatenate([hiss, samples, hiss]), model.rate)
-    assert done.words and all(9.4 < word.start < 10 + len(samples) / model.rate for word in done.words)
+def test_padding_moves_the_words_and_changes_none(model, spoken):
+    samples, zeros = spoken[14].samples, np.zeros(10 * model.rate)
+    plain, padded = (
+        model.transcribe(x, model.rate) for x in (samples, np.concatenate([zeros, samples, zeros]))
+    )
+    assert padded.text == plain.text and padded.words[0].start == pytest.approx(
+        10 + plain.words[0].start, abs=0.03
+    )
 
 
 def test_narrow_band_audio_is_reported(model, spoken, caplog):
