@@ -2,28 +2,30 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from asr.acoustic.estimate import reestimate
-from asr.acoustic.gmm import Gmm
 from asr.arrays import Array
 from asr.corpus.utterance import Utterance
 from asr.progress import track
 from asr.scoring.wer import edit_distance
 from asr.search.alignment import Alignment
 from asr.system.aligning import align, features_of
-from asr.system.dataset import Dataset, Shard, spread
+from asr.system.dataset import Dataset, Shard
+from asr.system.dataset import spread as spread
 from asr.system.frames import Batch
+from asr.system.held_out import HeldOut
 from asr.system.recogniser import Recogniser
-from asr.system.speech import Speaker, Speech, group_speakers
+from asr.system.speech import Speaker, Speech
 from asr.system.system import UNTUNED_LM_WEIGHT, System
 from asr.training.trainer import Counts, count_best_path
 
 WEIGHT_STEPS = 2 ** (np.arange(-4, 5) / 4)
 MOST_ROUNDS = 3
 WORD_PENALTIES = np.array([-2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0])
-DEV_SECONDS, HELD_OUT_SECONDS, HELD_OUT_SHARE = 1200.0, 600.0, 0.12
+DEV_SECONDS = 1200.0
 
 Reference = Callable[[Utterance], Sequence[str]]
 
@@ -31,34 +33,23 @@ Reference = Callable[[Utterance], Sequence[str]]
 def hold_out(system: System, data: Dataset) -> tuple[System, list[Speaker], list[Utterance]]:
     """A system that has forgotten some training speakers, their speech, and the utterances of the others.
 
-    It is re-estimated without them, which costs far less than training again. Copies go with their source.
-    With fewer than four speakers, utterances are held out and not speakers.
+    Its Gaussians are re-estimated without them, which costs far less than training again.
     """
-    originals = list({(u.source or u).id: u.source or u for u in data.utterances}.values())
-    units = group_speakers(originals)
-    if len({unit.name for unit in units}) < 4:
-        units = [Speaker(u.id, (u,)) for u in originals]
-    budget = min(HELD_OUT_SECONDS, HELD_OUT_SHARE * sum(u.seconds for u in originals))
-    names = {unit.name for unit in spread(units, budget)}
-    held = {u.id for unit in units if unit.name in names for u in unit.utterances}
-    gmm, columns = system.model.gmm, (data.shards, features_of(system, data), align(system, data))
+    gmm, held = system.model.gmm, HeldOut.of(data)
 
-    def refit(start: Gmm, without: set[str]) -> Gmm:
-        def count(shard: Shard, batch: Batch, alignment: Alignment) -> Counts:
-            keep = np.array([(u.source or u).id not in without for u in shard.utterances])
-            return count_best_path(start, batch, alignment.only(keep))
+    def count(shard: Shard, batch: Batch, alignment: Alignment, everyone: bool) -> Counts:
+        return count_best_path(gmm, batch, alignment if everyone else alignment.only(held.others(shard)))
 
-        return reestimate(start, data.sum(count, *columns).gaussians, smoothing=10.0)
-
-    # Applying only the difference keeps whatever discriminative training has added.
-    known, forgotten = refit(gmm, set()), refit(gmm, held)
-    means, variances = (
-        gmm.means + forgotten.means - known.means,
-        gmm.variances * forgotten.variances / known.variances,
+    columns = data.shards, features_of(system, data), align(system, data)
+    known, forgotten = (
+        reestimate(gmm, data.sum(partial(count, everyone=everyone), *columns).gaussians, smoothing=10.0)
+        for everyone in (True, False)
     )
-    gmm = replace(forgotten, means=means, variances=variances)
-    speakers = spread(group_speakers([u for u in data.utterances if (u.source or u).id in held]), budget)
-    return system.with_gmm(gmm), speakers, [u for u in data.utterances if (u.source or u).id not in held]
+    # Applying only the difference keeps whatever discriminative training has added.
+    means = gmm.means + forgotten.means - known.means
+    variances = gmm.variances * forgotten.variances / known.variances
+    forgetful = system.with_gmm(replace(forgotten, means=means, variances=variances))
+    return forgetful, held.speakers(data), [u for u in data.utterances if u not in held]
 
 
 def tune(
@@ -66,13 +57,14 @@ def tune(
 ) -> tuple[float, float]:
     """The weight and penalty that the system leaves open.
 
-    A lattice says little about weights far from those it was made with, so a best weight at the edge of the grid
-    becomes the centre of another.
+    A lattice says little about weights far from those it was made with, so a best weight at the edge of
+    the grid becomes the centre of another.
     """
     decode, recogniser = system.decode, Recogniser.of(system)
     steps = WEIGHT_STEPS if decode.lm_weight is None else np.ones(1)
     penalties = WORD_PENALTIES if decode.word_penalty is None else np.array([decode.word_penalty])
-    weight, penalty = decode.lm_weight or UNTUNED_LM_WEIGHT, decode.word_penalty or 0.0
+    guess = round(UNTUNED_LM_WEIGHT * max(system.model.gmm.dim / 40, 1), 2)  # wider frames score larger
+    weight, penalty = decode.lm_weight or guess, decode.word_penalty or 0.0
     for _ in range(MOST_ROUNDS):
         centred = replace(recogniser, system=with_weights(system, weight, penalty))
         errors = error_surface(centred, speakers, data, reference, weight * steps, penalties)
@@ -93,7 +85,7 @@ def error_surface(
     weights: Array,
     penalties: Array,
 ) -> Array:
-    """Word errors at each weight and penalty, from one decoding. Smoothed, since a few hundred words are ragged."""
+    """Word errors at each weight and penalty, from one decoding, smoothed since few words are ragged."""
     store, shape = data.workshop.store, (len(weights), len(penalties))
 
     def count_errors(speaker: Speaker) -> Array:
