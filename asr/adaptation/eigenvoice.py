@@ -26,9 +26,9 @@ REGRESSION_FRAMES, UNIT_FRAMES = 100.0, 10.0
 def likeliest_space(
     counts: Array, sums: Array, basis: Array, rounds: int, ridge: float
 ) -> tuple[Array, Array]:
-    """Coordinates (S, J) and directions (J, K, D), from the speakers' counts (S, K) and summed shifts (S, K, D).
+    """Coordinates (S, J) and directions (J, K, D), from counts (S, K) and summed shifts (S, K, D).
 
-    Each round places the speakers by MLED and then refits each unit, with `ridge` frames of the first `basis`.
+    Each round places the speakers by MLED and refits each unit, with `ridge` frames of `basis`.
     """
     start, eye = basis.transpose(1, 0, 2), np.eye(len(basis), dtype=basis.dtype)
     units = start

@@ -78,7 +78,7 @@ def trusted(words: Sequence[Equations], solve: Callable[[Equations], Array]) -> 
 
 
 def principal_directions(points: Array, weights: Array, dims: int) -> tuple[Array, Array]:
-    """Coordinates (S, J) of unit weighted variance, and directions (J, K) whose product best fits `points`."""
+    """Coordinates (S, J) of unit weighted variance, and directions (J, K), that best fit `points`."""
     roots = np.sqrt(weights / weights.sum())
     values, vectors = np.linalg.eigh(np.outer(roots, roots) * (points @ points.T))
     top = vectors[:, values > 1e-6 * values[-1]][:, ::-1][:, :dims]
@@ -162,7 +162,7 @@ class Subspace(SpeakerAdapter):
         speakers = [speaker for shard in shards for speaker in shard]
         if len(speakers) < FEWEST_SPEAKERS:
             raise AsrError(
-                f"'{self.name}' needs {FEWEST_SPEAKERS} training speakers, and there are {len(speakers)}; use fmllr"
+                f"'{self.name}' needs {FEWEST_SPEAKERS} training speakers, not {len(speakers)}; use fmllr"
             )
         return np.array([name for name, _ in speakers]), [part for _, parts in speakers for part in parts]
 
