@@ -1,0 +1,43 @@
+"""`asr adapt`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from asr.cli.options import AllowCommands, Channel, Corpus, ModelFile, Part, Plugins
+from asr.errors import AsrError, at
+
+
+def adapt(
+    model: ModelFile,
+    corpus: Corpus,
+    out: Annotated[Path, typer.Option(metavar="MODEL", help="The new model file.")],
+    speaker: Annotated[str | None, typer.Option(metavar="NAME", help="Whose speech, if there are several.")] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file at --out.")] = False,
+    part: Part = None,
+    channel: Channel = None,
+    plugins: Plugins = None,
+    allow_commands: AllowCommands = False,
+) -> None:
+    """Save a personal model, adapted to one speaker's speech and to any transcripts that it has."""
+    from asr import progress
+    from asr.corpus.read import read_corpus
+    from asr.experiment.personal import one_speaker, personalise
+    from asr.inference.model import load
+    from asr.system.model_file import save_system
+
+    if out.is_dir():
+        raise AsrError(at(out, None, "is a folder; give --out a file name, such as me.asr"))
+    if out.exists() and not overwrite:
+        raise AsrError(at(out, None, "exists already; choose another name, or add --overwrite"))
+    with progress.shown():
+        system = load(model, plugins=plugins or ()).system
+        utterances = read_corpus(corpus, part=part, channel=channel, allow_commands=allow_commands, need_text=False)
+        chosen = one_speaker(utterances, speaker)
+        personal = personalise(system, chosen)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    save_system(personal, out)
+    transcribed = sum(u.words is not None for u in chosen.utterances)
+    speech = f"{chosen.seconds:.0f} s in {len(chosen.utterances)} utterances, {transcribed} with transcripts"
+    print(f"Adapted to {speech}. The model is {out}")
