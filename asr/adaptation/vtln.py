@@ -29,7 +29,7 @@ class Vtln(SpeakerAdapter, WarpOptions):
         return fit_target(data, self.training_trials(system, data, align(system, data), np.ones(1)), 0)
 
     def adapt(self, system: System, evidence: Evidence, params: Params) -> System:
-        trials = self.try_warps(system, evidence, self.grid)
+        trials = self.try_warps(system, evidence, self.grid) if params else None
         if trials is None:
             return system
         return replace(system, frontend=replace(system.frontend, warp=trials.best_warp(params)))

@@ -14,13 +14,12 @@ from pydantic import Field, model_validator
 from asr.acoustic.estimate import single_gaussians
 from asr.acoustic.stats import Moments, Posteriors
 from asr.arrays import Array, Params
-from asr.errors import AsrError
 from asr.search.alignment import Alignment
 from asr.system.column import Column
 from asr.system.dataset import Dataset, Shard
 from asr.system.evidence import Evidence
 from asr.system.frames import Batch
-from asr.system.speech import Speech
+from asr.system.speech import FeatureReader, Speech
 from asr.system.stage import Options
 from asr.system.system import System
 
@@ -75,9 +74,9 @@ class WarpOptions(Options):
         return np.linspace(self.lowest, self.highest, count).round(6)
 
     def try_warps(self, system: System, evidence: Evidence, warps: Array) -> Trials | None:
-        """None if there is too little speech. Each utterance's spectrum is computed once."""
+        """None if there is too little speech, or no audio. Each spectrum is computed once."""
         chosen = self._enough(system, evidence)
-        if not chosen:
+        if not chosen or isinstance(system.frontend.audio.stage, FeatureReader):
             return None
         tying, statics = system.model.tying, system.frontend.statics()
         evidence = evidence.select(chosen)
@@ -119,7 +118,10 @@ class WarpOptions(Options):
 
 
 def fit_target(data: Dataset, trials: Column[dict[str, Trials]], rounds: int) -> Params:
-    """The Gaussians of unwarped speech, then for some rounds those of each speaker's best warp."""
+    """The Gaussians of unwarped speech, then for some rounds those of each speaker's best warp.
+
+    Empty if no speaker could be tried.
+    """
 
     def refit(target: Params | None) -> Params:
         total = None
@@ -127,13 +129,11 @@ def fit_target(data: Dataset, trials: Column[dict[str, Trials]], rounds: int) ->
             for moments in shard:
                 total = moments if total is None else total + moments
         if total is None:
-            raise AsrError(
-                "no training speaker has enough speech for 'vtln'; lower its min_frames or remove it"
-            )
+            return {}
         gmm = single_gaussians(total, smoothing=10.0)
         return {"means": gmm.means, "variances": gmm.variances}
 
     target = refit(None)
-    for _ in range(rounds):
+    for _ in range(rounds if target else 0):
         target = refit(target)
     return target

@@ -14,10 +14,10 @@ from asr.experiment.fitting import Fitted, fit, timed
 from asr.experiment.inputs import Inputs, SpeechSet
 from asr.experiment.results import RunResult
 from asr.experiment.speaker_groups import regrouped
-from asr.experiment.tuning import DEV_SECONDS, hold_out, spread, tune, with_weights
+from asr.experiment.tuning import DEV_SECONDS, hold_out, tune, with_weights
 from asr.language.lexicon import Lexicon
 from asr.phones.notes import phone_error_notes
-from asr.system.dataset import Dataset, Workshop
+from asr.system.dataset import Dataset, Workshop, spread
 from asr.system.notes import Curve
 from asr.system.recogniser import Recogniser
 from asr.system.system import System

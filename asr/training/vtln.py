@@ -1,5 +1,6 @@
 """Training on speech whose frequency axis is warped for each speaker's vocal tract."""
 
+import logging
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,8 @@ from asr.system.notes import Plot, Series
 from asr.system.stage import TrainStage
 from asr.system.system import System
 from asr.training.trainer import Schedule, Trainer
+
+log = logging.getLogger(__name__)
 
 
 class Vtln(TrainStage, Schedule, WarpOptions):
@@ -35,6 +38,11 @@ class Vtln(TrainStage, Schedule, WarpOptions):
         alignments = align(system, data)
         trials = self.training_trials(system, data, alignments, self.grid)
         target = fit_target(data, trials, self.rounds)
+        if not target:
+            log.warning(
+                "vtln is left out: it needs audio, and %d frames of a speaker's speech", self.min_frames
+            )
+            return system
         shards = data.map(lambda found: {key: t.best_warp(target) for key, t in found.items()}, trials)
         warps = {key: warp for shard in shards for key, warp in shard.items()}
         voices = {

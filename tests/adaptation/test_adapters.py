@@ -108,6 +108,11 @@ def test_resampling_moves_the_warp_by_its_ratio(warped, demo_data, speaker):
     assert warp(0.92) / warp(1) == pytest.approx(0.92, abs=0.025)
 
 
+def test_vtln_is_left_out_when_no_speaker_can_be_tried(demo_run, demo_data, caplog):
+    assert TrainVtln(min_frames=10**6).train(demo_run.system, demo_data) is demo_run.system
+    assert "vtln is left out" in caplog.text
+
+
 def test_sat_keeps_the_warps_and_fits_better_than_its_first_pass(warped, demo_data):
     system = Sat(iterations=4, alignments=0).train(warped, demo_data)
     assert all(
