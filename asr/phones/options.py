@@ -20,7 +20,7 @@ class ClassifierOptions(Options):
     )
     training: Literal["online", "averaged", "batch"] = Field(
         default="batch",
-        description="Keep the last hypothesis, or the mean of all; batch also trains against the worst label.",
+        description="Keep the last hypothesis, or the mean; batch also trains against the worst label.",
     )
     kernel: Literal["linear", "rbf", "random"] = Field(
         default="linear",

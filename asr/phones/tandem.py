@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from asr.acoustic.tying import GARBAGE_ID
+from asr.arrays import Array
 from asr.errors import AsrError
 from asr.phones.labels import aligned_labels
 from asr.phones.network import TandemFeatures
@@ -15,9 +16,10 @@ from asr.phones.scorers import ScorerOptions, decorrelated, standardised
 from asr.phones.tandem_adapter import remembering_inner_model
 from asr.system.aligning import align, features_of
 from asr.system.context import Affine
-from asr.system.dataset import Dataset
-from asr.system.frames import FrameInfo
+from asr.system.dataset import Dataset, Shard
+from asr.system.frames import Batch, FrameInfo
 from asr.system.frontend import Step, Voice
+from asr.system.held_out import HeldOut
 from asr.system.notes import Note
 from asr.system.pool import Threads
 from asr.system.stage import FrameStage, TrainStage
@@ -83,9 +85,16 @@ class Tandem(TrainStage, Schedule, ScorerOptions):
             raise AsrError("tandem: `adapted: true` needs sat before it; add sat, or remove the option")
 
     def _sample(self, system: System, data: Dataset) -> Sample:
-        """Labelled with pdfs."""
+        """Labelled with pdfs. A classifier cannot forget, so speech that tuning holds out is left out."""
         tying, width = system.model.tying, system.frontend.info.dim * (2 * self.context + 1)
+        features, held = features_of(system, data), HeldOut.of(data)
+
+        def without_held(shard: Shard, batch: Batch, own: Array) -> Array:
+            return np.where(np.repeat(held.others(shard), np.diff(batch.bounds)), own, -1)
+
         labels, silent = aligned_labels(system, data, np.arange(tying.n_pdfs)), tying.pdf_phone <= GARBAGE_ID
+        if not all(utterance in held for utterance in data.utterances):
+            labels = data.column(without_held, data.shards, features, labels)
         counts = count_labels(data, labels, tying.n_pdfs)
         if not counts[~silent].any():
             raise AsrError("tandem: no training frame is aligned to a phone; check the lexicon and the text")
@@ -93,7 +102,7 @@ class Tandem(TrainStage, Schedule, ScorerOptions):
             silent, min(SILENCE_SHARE * counts[~silent].sum() / (counts[silent].sum() + 1), 1), 1
         )
         shares = shares * min(min(self.frames, MOST_VALUES / width) / (shares @ counts), 1)
-        return draw_sample(data, features_of(system, data), labels, shares, self.context, self.stride)
+        return draw_sample(data, features, labels, shares, self.context, self.stride)
 
     def _learn(self, system: System, data: Dataset) -> tuple[Step[FrameStage], tuple[Note, ...]]:
         sample, centre, scale = standardised(self._sample(system, data))

@@ -31,7 +31,7 @@ def _beneath(system: System) -> System:
     arrays = dict(system.parts[PART])
     if not np.array_equal(arrays.pop("trees"), system.model.tying.nodes):
         raise AsrError(
-            "tandem: a later stage grew new trees, which `adapted: true` cannot follow; move that stage earlier"
+            "tandem: a later stage grew new trees, which `adapted: true` cannot follow; move it earlier"
         )
     model = replace(system.model, gmm=Gmm(**arrays))
     return replace(system, frontend=system.frontend.first(places[0]), acoustic=model, first_pass=None)

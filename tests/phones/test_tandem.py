@@ -12,6 +12,7 @@ from asr.phones.tandem import Tandem
 from asr.phones.tandem_adapter import TandemFmllr
 from asr.phones.tree import phone_tree
 from asr.system.aligning import features_of
+from asr.system.held_out import HeldOut
 from asr.system.model_file import load_system, save_system
 from asr.system.pool import Threads
 from asr.system.recogniser import Recogniser
@@ -90,6 +91,15 @@ def test_no_test_speech_reaches_the_fit(small_config, monkeypatch):
     assert seen
     assert not unseen & {u.speaker for u in seen}
     assert result.sets["test"].score.wer < 30
+
+
+def test_speech_held_out_for_tuning_is_not_in_the_sample(demo_run, few):
+    system, held = demo_run.system, HeldOut.of(few)
+    sampled = set(map(bytes, Tandem()._sample(system, few).frames))
+    for speaker in few.speakers:
+        frames = Speech(speaker, few.workshop.store).features(system.frontend).frames
+        assert sampled.isdisjoint(map(bytes, frames)) == (speaker.utterances[0] in held)
+    assert held.ids
 
 
 def test_after_sat_the_speakers_transform_goes_beneath_the_classifier(adapted_run, tmp_path):
