@@ -1,28 +1,31 @@
-"""MBR decoding and word confidences: `python benchmarks/confidence.py CONFIG [KEY=VALUE]...`.
+"""MBR decoding and word confidences: `python benchmarks/confidence.py MODEL CORPUS [SECONDS]`.
 
-Runs the experiment, decodes its last test set into lattices on one core, and prints the WER at several
+Decodes the corpus, or evenly spaced speakers with that much speech, on one core. Prints the WER at several
 posterior scales, how well the best path's confidences are calibrated, and the calibration that fits best.
 """
 
 import sys
 import time
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-import asr
 from asr.arrays import Array
-from asr.corpus.utterance import Utterance
+from asr.corpus.read import read_corpus
+from asr.corpus.survey import survey
+from asr.experiment.tuning import spread
 from asr.scoring.edits import unit_script
 from asr.scoring.wer import Vocabulary, edit_distance
 from asr.search.lattice.build import word_lattices
 from asr.search.lattice.lattice import Lattice
 from asr.search.lattice.risk import Word, consensus
 from asr.search.lattice.words import calibrated, predictors
+from asr.system.model_file import load_system
 from asr.system.recogniser import Recogniser
-from asr.system.speech import Speech, group_speakers
+from asr.system.speech import Speaker, Speech, group_speakers
 from asr.system.system import System
 
 SCALES, BINS = (0.5, 0.7, 1.0, 1.4, 2.0), 10
@@ -30,11 +33,11 @@ Decoded = list[tuple[tuple[str, ...], Lattice]]
 """Each utterance's reference and lattice."""
 
 
-def decode(system: System, utterances: Sequence[Utterance]) -> Decoded:
+def decode(system: System, speakers: Sequence[Speaker]) -> Decoded:
     recogniser, beam = Recogniser.of(system), system.decode.search(lattice=True)
     decoded: Decoded = []
     spent = []
-    for speaker in group_speakers(utterances):
+    for speaker in speakers:
         start = time.process_time()
         parts = recogniser.recognise(Speech(speaker), lattice=True).passes[-1]
         middle = time.process_time()
@@ -77,9 +80,10 @@ def print_calibration(name: str, words: list[list[Word]], right: Array) -> None:
         print(f"| {span} | {own.sum()} | {chance[own].mean():.2f} | {right[own].mean():.2f} |")
 
 
-def main(config: str, *overrides: str) -> None:
-    run = asr.run(config, overrides=overrides, jobs=1)
-    decoded = decode(run.system, list(run.sets.values())[-1].utterances)
+def main(model: str, corpus: str, seconds: str = "1e9") -> None:
+    speakers = spread(group_speakers(survey(read_corpus(Path(corpus)))[0]), float(seconds))
+    print(f"{len(speakers)} speakers")
+    decoded = decode(load_system(model), speakers)
     print_error_rates(decoded)
     words = [consensus([lattice], mbr=False) for _, lattice in decoded]
     right = np.array([ok for (r, _), each in zip(decoded, words, strict=True) for ok in rightness(r, each)])

@@ -8,7 +8,7 @@ from asr.search.beam import Beam, Found
 from asr.search.lattice.build import word_lattices
 from asr.search.lattice.risk import Word, consensus
 
-CALIBRATION = np.array([0.62, 0.40, -0.90])
+CALIBRATION = np.array([0.57, 0.28, -0.91])
 """Logistic regression on `predictors`, as benchmarks/confidence.py fits it to held-out speakers."""
 _SUREST = 0.999
 
