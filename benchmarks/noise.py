@@ -2,7 +2,7 @@
 """Noise compensation on the an4_noisy task that prepare.py writes.
 
 usage: ASR_DATA=CORPORA noise.py TASKS recipes [NAME]...     the recipes, on the whole test sets
-       ASR_DATA=CORPORA noise.py TASKS methods [NAME]...     the variants of ablate_compensation, on a fifth
+       ASR_DATA=CORPORA noise.py TASKS methods [NAME]...     the variants of ablate_compensation, on a tenth
 
 Times are seconds of CPU. Run `methods` with an empty $ASR_CACHE: a method's training time then covers what
 the rows above it have not already computed.
@@ -23,22 +23,19 @@ from asr.system.speech import Speaker, Speech, group_speakers
 from asr.system.system import System
 
 SEEN = [Path(os.environ.get("ASR_DATA", "")) / f"noise/{name}.flac" for name in ("cafe", "city", "rain")]
-IN_SEEN_NOISE = {"corpus": {"train": {"augment": [{"noise": {"source": SEEN}}]}}}
+IN_SEEN_NOISE = {"corpus": {"train": {"augment": [{"noise": {"source": SEEN, "per_speaker": 2}}]}}}
 RECIPES = {
     "stereo": {
         "corpus": {"train": {"augment": [{"noise": {"source": SEEN}}], "copies": "frontend"}},
         "frontend": ["mfcc", "vts", "pof", "cmn", "deltas"],
-        "train": ["monophone", "triphone", "lda", "mllt"],
-        "decode": {"lm_weight": 14, "word_penalty": 0},
+        "train": ["monophone", "topology", "triphone", "lda", "mllt"],
+        "decode": {"lm_weight": 12, "word_penalty": 0, "max_active": 1000},
     },
     "robust": {"extends": "robust"},
     "robust_without_noise": {"extends": "robust", "corpus": {"train": {"augment": []}}},
     "seen_noise": {
         "extends": "robust",
-        "corpus": {
-            "train": {"augment": ["speed", {"noise": {"source": [*SEEN, "varied"], "per_speaker": 3}}]}
-        },
-        "decode": {"lm_weight": 9, "word_penalty": 0, "beam": 14},
+        "corpus": {"train": {"augment": [{"noise": {"source": [*SEEN, "varied"], "per_speaker": 6}}]}},
     },
 }
 
@@ -58,10 +55,10 @@ def recipes(tasks: Path, names: list[str]) -> None:
         print(f"{name}: {rates}; {time.process_time() - start:.0f} s", flush=True)
 
 
-def fifth(folder: Path) -> list[Speaker]:
-    """Two of the ten speakers in each of the 15 conditions, taken in rotation."""
+def tenth(folder: Path) -> list[Speaker]:
+    """One of the ten speakers in each of the 15 conditions, taken in rotation."""
     speakers = group_speakers(survey(read_corpus(folder))[0])
-    return [speaker for i, speaker in enumerate(speakers) if (i + i // 10 + i // 50) % 5 == 0]
+    return [speaker for i, speaker in enumerate(speakers) if i % 10 == i // 10 % 10]
 
 
 def error_rate(system: System, speakers: list[Speaker]) -> float:
@@ -77,7 +74,7 @@ def error_rate(system: System, speakers: list[Speaker]) -> float:
 def methods(tasks: Path, names: list[str]) -> None:
     task, base = tasks / "an4_noisy", read_layers("ablate_compensation")
     variants, base["corpus"] = base.pop("ablate")["variants"], {"train": base["corpus"]["train"]}
-    sets = [fifth(task / f"test_{name}") for name in ("seen", "unseen")]
+    sets = [tenth(task / f"test_{name}") for name in ("seen", "unseen")]
     seconds = sum(speaker.seconds for speakers in sets for speaker in speakers)
     print("| method | seen | unseen | training, s | times real time |\n|---|---|---|---|---|")
     for name in names or variants:

@@ -5,10 +5,11 @@ corpus:
 frontend: [mfcc, cmn, deltas]
 train:
   - monophone
-  - triphone
-  - lda: {context: 7}
-  - mllt
-  - sat: {silence_weight: 0.3}      # pauses show the noise
+  - topology                        # keeps brief, spurious words out
+  - triphone: {iterations: 6, alignments: 0}
+  - lda: {context: 7, iterations: 8}
+  - mllt: {iterations: 4}
+  - sat: {silence_weight: 0.3, variance_smoothing: 40}      # pauses show the noise
 adapt:
   - fmllr: {silence_weight: 0.3}
   - fmllr: {silence_weight: 0.3}

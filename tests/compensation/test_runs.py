@@ -109,6 +109,6 @@ def test_robust_runs_on_any_corpus(base):
         for part, spec in base["corpus"].items()
     }
     config = {"extends": "robust", "corpus": clean, "lexicon": base["lexicon"], "decode": base["decode"]}
-    quick = {f"train.{stage}.iterations": 4 for stage in ("triphone", "lda", "mllt", "sat")}
+    quick = {f"train.{stage}.iterations": 4 for stage in ("topology", "triphone", "lda", "mllt", "sat")}
     result = asr.run(config, None, quick | {"corpus.train.augment.noise.per_speaker": 1}, jobs=1)
     assert wer(result) < 30
