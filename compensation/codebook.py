@@ -55,14 +55,13 @@ def fit_environments(
     frontend: Frontend,
     count: int,
     size: int,
-    view: Callable[[Batch], Array] | None = None,
     voices: Mapping[str, Voice] | None = None,
 ) -> Gmm:
-    """Utterances clustered by their noise, and a codebook of each cluster's frames, or of a view of them."""
+    """Utterances clustered by their noise, and a codebook of each cluster's frames."""
     head = frontend.first(0)
 
     def rows(raw: Batch, batch: Batch) -> Array:
-        return np.hstack([noise_means(raw, head.info), view(batch) if view else batch.frames])
+        return np.hstack([noise_means(raw, head.info), batch.frames])
 
     both = sample(
         data, head.info.hop_seconds, count * size, rows, data.features(head), data.features(frontend, voices)

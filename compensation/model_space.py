@@ -7,6 +7,7 @@ from pydantic import Field
 
 from asr.acoustic.gmm import Gmm
 from asr.arrays import Array, Params
+from asr.errors import AsrError
 from asr.system.dataset import Dataset
 from asr.system.evidence import Evidence
 from asr.system.frames import FrameInfo
@@ -35,6 +36,8 @@ class ModelVts(AdaptStage, VtsOptions):
         return True
 
     def fit(self, system: System, data: Dataset) -> Params:
+        if system.adapters:
+            raise AsrError(f"'{self.name}' needs the clean model; under adapt, list it first and only once")
         return stored(clean_codebook(data, system.frontend, self.codewords))
 
     def adapt(self, system: System, evidence: Evidence, params: Params) -> System:

@@ -1,6 +1,8 @@
 """Learning corrections from stereo pairs."""
 
 from collections.abc import Callable
+from functools import reduce
+from operator import add
 from typing import ClassVar, TypeVar
 
 import numpy as np
@@ -36,7 +38,7 @@ def sum_pairs(data: Dataset, upstream: Frontend, count: Callable[[Batch, Array],
     def count_shard(shard: Shard, noisy: Batch, clean: Batch) -> R:
         gaps = noisy.with_frames(twin_frames(noisy, clean) - noisy.frames)
         counts = (count(noisy.part(span), gaps.part(span).frames) for _, span in shard.spans())
-        return sum(counts, next(counts))  # type: ignore[arg-type,return-value]
+        return reduce(add, counts)
 
     return data.sum(count_shard, data.shards, data.features(upstream), data.clean().features(upstream))
 

@@ -1,5 +1,6 @@
 """Sources of noise. Each gives a loop of samples, from which every utterance takes a stretch."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Protocol
@@ -19,7 +20,7 @@ TALKERS = 8
 """Voices heard at once in babble."""
 
 
-class Sound(Protocol):
+class Sound(Hashable, Protocol):
     @property
     def key(self) -> str: ...
 
