@@ -25,7 +25,7 @@ def test_a_personal_model_transcribes_its_speaker(model, tmp_path, capsys):
     assert "11 with transcripts" in capsys.readouterr().out
     own = [u for u in read_corpus(CORPUS) if u.speaker == "test01"]
     personal = asr.load(tmp_path / "new/me.asr", jobs=1)
-    found = {t.utterance.id: [word.word for word in t.words] for t in personal.transcribe_all(own)}
+    found = {t.utterance.id: t.text.split() for t in personal.transcribe_all(own)}
     assert personal.system.adapters == ()
     assert "speaker" in personal.system.frontend.steps[-1].params
     assert asr.score({u.id: u.words for u in own}, found).as_dict()["wer"] < 3
