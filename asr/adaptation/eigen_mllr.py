@@ -95,6 +95,7 @@ class EigenMllr(TransformSpace):
     """An MLLR transform that is a weighted sum of directions learnt from the training speakers' own."""
 
     name = "eigen_mllr"
+    dims: int = Field(default=50, ge=1, le=500, description="Directions, if there are that many speakers.")
     space: Literal["pca", "lda"] = Field(
         default="pca", description="lda prefers directions that are steady within each speaker."
     )

@@ -9,7 +9,7 @@ from pydantic import Field
 from asr.acoustic.gmm import Gmm
 from asr.acoustic.stats import Posteriors
 from asr.adaptation.adapter import SpeakerAdapter
-from asr.adaptation.rows import RowStats, free_entries, identity, squared
+from asr.adaptation.rows import RowStats, free_entries, further_prior, identity, squared
 from asr.arrays import Array, Params
 from asr.jit import bare_kernel
 from asr.system.context import Affine
@@ -108,6 +108,7 @@ class TransformOptions(Options):
     prior_frames: float = Field(
         default=200.0, ge=1e-3, description="Imaginary frames from the model that hold the transform back."
     )
+    ample_frames: float = Field(default=2000.0, ge=0, description="With less speech the prior grows.")
     min_frames: float = Field(default=50.0, gt=0, description="With less speech there is no transform.")
     full_frames: float = Field(default=150.0, ge=0, description="With less speech the transform is diagonal.")
     silence_weight: float = Field(default=0.0, ge=0, le=1, description="What a frame of silence counts for.")
@@ -120,7 +121,8 @@ class TransformOptions(Options):
         if stats.count < self.min_frames:
             return steps
         before, matrix = split_transform(steps, len(stats.linear))
-        total = stats.through(np.linalg.inv(squared(matrix))) + prior * self.prior_frames
+        weight = self.prior_frames + further_prior(stats.count, self.ample_frames)
+        total = stats.through(np.linalg.inv(squared(matrix))) + prior * weight
         if stats.count >= self.full_frames:
             matrix = self.solve_full(total, matrix)
         else:

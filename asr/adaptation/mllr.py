@@ -10,7 +10,7 @@ from asr.adaptation.adapter import SpeakerAdapter
 from asr.adaptation.fmllr import model_prior
 from asr.adaptation.means import MeanStats, shifted, transform_shifts
 from asr.adaptation.regression_tree import SPEECH, grow_tree
-from asr.adaptation.rows import RowStats, Structure, free_entries
+from asr.adaptation.rows import RowStats, Structure, free_entries, further_prior
 from asr.arrays import Array, Params
 from asr.system.dataset import Dataset
 from asr.system.evidence import Evidence, speech_shares
@@ -39,6 +39,7 @@ class Mllr(SpeakerAdapter):
         default=1500.0, gt=0, description="Frames that a class needs for its own transform."
     )
     full_frames: float = Field(default=700.0, ge=0, description="With less speech the transform is diagonal.")
+    ample_frames: float = Field(default=2000.0, ge=0, description="With less speech the prior grows.")
     min_frames: float = Field(default=100.0, gt=0, description="With less speech there is no transform.")
     prior_frames: float = Field(
         default=1.0, ge=1e-6, description="Imaginary frames that hold each transform to its parent's."
@@ -55,7 +56,8 @@ class Mllr(SpeakerAdapter):
 
     def shifts(self, gmm: Gmm, stats: MeanStats, params: Params) -> Array:
         """(G, D). Each Gaussian takes the transform of its deepest ancestor that has enough frames."""
-        parents, prior = params["parent"].tolist(), self.prior_frames * params["prior"]
+        weight = self.prior_frames + further_prior(stats.counts.sum(), self.ample_frames)
+        parents, prior = params["parent"].tolist(), weight * params["prior"]
         changes: list[Array] = []
         taken = np.full(len(parents), -1)
         for node, own in enumerate(_node_stats(gmm, stats, params["leaf"], parents)):

@@ -59,6 +59,11 @@ class RowStats(Additive):
         return np.linalg.solve(within, right * free[:, :, None])
 
 
+def further_prior(frames: float, ample: float) -> float:
+    """Prior frames to add when speech is short: it then holds few sounds, and says less than its length."""
+    return 400 * max(ample / max(frames, 1) - 1, 0)
+
+
 def identity(dim: int) -> Array:
     return np.eye(dim, dim + 1)
 

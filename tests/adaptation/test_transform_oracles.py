@@ -88,6 +88,15 @@ def test_the_size_of_a_feature_transform_follows_the_speech():
     assert split_transform(much, D)[1].all()
 
 
+def test_the_prior_grows_as_speech_gets_short():
+    def change(frames, **options):
+        steps = Fmllr(**options).refined((), stats_of(*distorted(frames)), PRIOR)
+        return np.linalg.norm(split_transform(steps, D)[1] - identity(D))
+
+    assert change(300) < change(300, ample_frames=0) / 2
+    assert change(3000) == change(3000, ample_frames=0)
+
+
 def test_a_second_transform_replaces_the_first_and_counts_the_prior_once():
     frames, labels = distorted(400)
     first = Fmllr().refined((), stats_of(frames, labels), PRIOR)
