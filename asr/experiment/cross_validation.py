@@ -11,6 +11,7 @@ from asr.experiment.config import Config, SetConfig
 from asr.experiment.evaluation import evaluate
 from asr.experiment.inputs import Inputs, SpeechSet
 from asr.experiment.results import RunResult, SetResult
+from asr.phones.notes import phone_error_notes
 from asr.scoring.wer import Score, score
 from asr.system.dataset import Workshop
 
@@ -70,15 +71,21 @@ def cross_validate(config: Config, inputs: Inputs, workshop: Workshop, need_mode
     ):
         log.info("fold %d of %d", number + 1, config.cross_validate)
         run = _evaluate(config, fold, workshop)
-        whole = whole or replace(run, sets={}, skipped={"train": run.skipped["train"]}, timings=())
+        whole = whole or replace(
+            run, sets={}, skipped={"train": run.skipped["train"]}, timings=(), notes=run.system.notes
+        )
         parts.append(run.sets[POOLED])
         skipped += run.skipped[POOLED]
         for step, taken in run.timings:
             seconds[f"folds: {step.removesuffix(f' {POOLED}')}"] += taken  # type: ignore[assignment]
     assert whole is not None
+    pooled, notes = _pooled(parts, inputs), whole.notes
+    if config.lm.phones:
+        notes += tuple(phone_error_notes(whole.system.model, pooled.score.confusions(), POOLED))
     return replace(
         whole,
-        sets=whole.sets | {POOLED: _pooled(parts, inputs)},
+        sets=whole.sets | {POOLED: pooled},
+        notes=notes,
         skipped=whole.skipped | {POOLED: skipped},
         timings=(*whole.timings, *seconds.items()),
     )

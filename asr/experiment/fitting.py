@@ -84,5 +84,7 @@ def _train(stage: TrainStage, data: Dataset, system: System) -> System:
 
 
 def _fit_adapter(stage: AdaptStage, data: Dataset, system: System) -> System:
-    step = Step(stage, stage.fit(system, data))
-    return replace(system, adapters=(*system.adapters, step)).noting(*stage.notes(step.params))
+    """Arrays whose names begin with _ serve the notes alone, and stay out of the model file."""
+    params = stage.fit(system, data)
+    step = Step(stage, {name: array for name, array in params.items() if not name.startswith("_")})
+    return replace(system, adapters=(*system.adapters, step)).noting(*stage.notes(params))

@@ -34,7 +34,7 @@ def prepare_variants(
         if (config := variant.config) is None:
             errors[variant.name] = variant.error
             continue
-        key = digest(config.model_dump(exclude={"frontend", "train", "adapt", "decode"}))
+        key = digest(config.model_dump(exclude={"frontend", "train", "adapt", "decode", "speakers"}))
         try:
             _, inputs, warnings = known[key] = known.get(key) or prepare(config, allow_commands)
             check_plan(config, inputs.rate, inputs.train.utterances)

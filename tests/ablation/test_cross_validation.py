@@ -49,9 +49,13 @@ def test_nothing_is_fitted_on_a_held_out_fold(project, monkeypatch):
 
 
 def test_a_run_scores_the_folds_beside_its_test_set(project):
-    result = asr.run("tiny.yaml", "out", ["cross_validate=2"], jobs=1)
+    result = asr.run("tiny.yaml", "out", ["cross_validate=2", "lm.phones=true"], jobs=1)
+    assert any(POOLED in getattr(note, "title", "") for note in result.notes)
     assert list(result.sets) == ["test", POOLED]
-    assert result.sets["test"].hypotheses == asr.run("tiny.yaml", jobs=1).sets["test"].hypotheses
+    assert (
+        result.sets["test"].hypotheses
+        == asr.run("tiny.yaml", None, ["lm.phones=true"]).sets["test"].hypotheses
+    )
     assert len(Path(f"out/hyp/{POOLED}.txt").read_text().splitlines()) == 18
     assert result.sets[POOLED].interval.unit == "speaker"
 

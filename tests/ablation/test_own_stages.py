@@ -64,3 +64,13 @@ def test_a_digest_follows_the_code_that_is_loaded(tmp_path, monkeypatch):
     assert source_digest("edited") != before
     monkeypatch.setitem(sys.modules, "notebook", type(sys)("notebook"))
     assert source_digest("notebook") != source_digest("notebook")
+
+
+def test_an_adapters_private_arrays_stay_out_of_the_model(project):
+    Path("secret.py").write_text(
+        "import numpy\nfrom asr.system.stage import AdaptStage\nclass Secret(AdaptStage):\n"
+        "    name = 'secret'\n    def adapt(self, system, evidence, params): return system\n"
+        "    def fit(self, system, data): return {'kept': numpy.ones(1), '_names': numpy.ones(1)}\n"
+    )
+    result = asr.run("tiny.yaml", None, ["plugins=[secret.py]", "adapt=[secret]"], jobs=1)
+    assert list(result.system.adapters[0].params) == ["kept"]
