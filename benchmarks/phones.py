@@ -21,7 +21,7 @@ def main() -> None:
     phones = np.delete(tree.names, tree.parents[1:])
     for kernel, frames in FRAMES.items():
         inputs, labels = random.standard_normal((frames, 195), np.float32), random.choice(phones, frames)
-        classifier = HierarchicalClassifier(tree, kernel=kernel)
+        classifier = HierarchicalClassifier(tree).set_params(kernel=kernel)
         classifier.fit(inputs[:10], labels[:10])  # loads the compiled loop
         start = time.process_time()
         classifier.fit(inputs, labels)

@@ -27,7 +27,7 @@ class Learner:
 
     def update(self, inputs: Array, labels: Array) -> Array:
         """One step for each row, in order. Returns the label that each was trained against."""
-        inputs, labels = np.require(inputs, np.float64, "CW"), np.require(labels, np.int64, "CW")
+        inputs, labels = np.require(inputs, np.float64, ["C", "W"]), np.require(labels, np.int64, ["C", "W"])
         if inputs.shape != (len(labels), self.vectors.shape[1]):
             raise ValueError(f"the inputs are {inputs.shape}; need {len(labels), self.vectors.shape[1]}")
         if ((labels < self.first) | (labels >= len(self.tree))).any():

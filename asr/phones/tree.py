@@ -32,7 +32,7 @@ def _places(tree: Tree, phones: Sequence[str]) -> tuple[dict[str, int], list[str
     for vertex, name in enumerate(tree.names):
         lowered.setdefault(name.lower(), []).append(vertex)
     loose = {name: vertices[0] for name, vertices in lowered.items() if len(vertices) == 1}
-    places = {}
+    places: dict[str, int] = {}
     for phone in phones:
         for name in (phone, phone[:-1]) if phone.endswith(("0", "1", "2")) else (phone,):
             if found := tree.index.get(name) or loose.get(name.lower()):
