@@ -31,7 +31,8 @@ def main(source: str, address: str) -> None:
     config, inputs, _ = asr.check(source, RECIPE)
     local = asr.run(config, jobs=1, cache=False)
     with open_workshop(cache=False, scheduler=address) as workshop:
-        assert isinstance(pool := workshop.pool, Cluster)
+        pool = workshop.pool
+        assert isinstance(pool, Cluster)
         remote = evaluate(config, inputs, workshop)
         gmm = remote.system.model.gmm
         same = all(remote.sets[name].hypotheses == found.hypotheses for name, found in local.sets.items())
@@ -50,7 +51,8 @@ def main(source: str, address: str) -> None:
     print(f"one iteration, {gaussians} Gaussians of {gmm.dim} dimensions, {shards} shards:")
     print(f"  to each worker {model} B ({model / gaussians:.0f} a Gaussian)")
     print(
-        f"  for each shard {tasks // shards} B out, {statistics // shards} B back ({statistics / shards / gaussians:.0f} a Gaussian)"
+        f"  for each shard {tasks // shards} B out,"
+        f" {statistics // shards} B back ({statistics / shards / gaussians:.0f} a Gaussian)"
     )
 
 

@@ -34,7 +34,8 @@ def ablate(
             folder,
             sets or (),
             only=only or (),
-            jobs=jobs, scheduler=scheduler,
+            jobs=jobs,
+            scheduler=scheduler,
             cache=not no_cache,
             allow_commands=allow_commands,
         )

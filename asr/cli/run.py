@@ -20,6 +20,12 @@ def run(
     folder = out_folder(out, config)
     with progress.shown():
         result = runner.run(
-            config, folder, sets or (), jobs=jobs, scheduler=scheduler, cache=not no_cache, allow_commands=allow_commands
+            config,
+            folder,
+            sets or (),
+            jobs=jobs,
+            scheduler=scheduler,
+            cache=not no_cache,
+            allow_commands=allow_commands,
         )
     print_run(result, folder)

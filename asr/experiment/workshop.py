@@ -21,5 +21,7 @@ def open_workshop(
     if jobs is not None and jobs < 1:
         raise AsrError("the number of jobs must be at least 1")
     with scratch_folder() as scratch, threadpool_limits(1), ExitStack() as stack:
-        pool: Pool = stack.enter_context(connect(scheduler, scratch)) if scheduler else Threads(jobs or cores())
+        pool: Pool = (
+            stack.enter_context(connect(scheduler, scratch)) if scheduler else Threads(jobs or cores())
+        )
         yield Workshop(pool, Store((cache_folder() if cache else scratch) / "results"), scratch)
