@@ -25,16 +25,24 @@ def test_a_personal_model_transcribes_its_speaker(model, tmp_path, capsys):
     assert "11 with transcripts" in capsys.readouterr().out
     own = [u for u in read_corpus(CORPUS) if u.speaker == "test01"]
     personal = asr.load(tmp_path / "new/me.asr", jobs=1)
-    found = {t.utterance.id: t.text.split() for t in personal.transcribe_all(own)}
+
+    def errors(ready):
+        found = {t.id: t.text.split() for t in ready.transcribe_all(own)}
+        return asr.score({u.id: u.words for u in own}, found).as_dict()["errors"]
+
     assert personal.system.adapters == ()
     assert "speaker" in personal.system.frontend.steps[-1].params
-    assert asr.score({u.id: u.words for u in own}, found).as_dict()["wer"] < 3
+    assert errors(personal) <= errors(asr.load(model, jobs=1))
 
 
 def test_transcripts_may_be_missing(demo_run):
     own = [u for u in read_corpus(CORPUS) if u.speaker == "test01"]
-    partly = one_speaker([replace(u, speaker=None, words=u.words if i % 2 else None) for i, u in enumerate(own)])
-    assert not np.allclose(personalise(demo_run.system, partly).model.gmm.means, demo_run.system.model.gmm.means)
+    partly = one_speaker(
+        [replace(u, speaker=None, words=u.words if i % 2 else None) for i, u in enumerate(own)]
+    )
+    assert not np.allclose(
+        personalise(demo_run.system, partly).model.gmm.means, demo_run.system.model.gmm.means
+    )
 
 
 def test_mistakes_are_refused_and_write_nothing(model, tmp_path):

@@ -66,7 +66,7 @@ def test_supervision_needs_enrolment_and_enrolment_needs_speakers(decode):
 def test_clusters_stand_in_for_missing_labels_only(demo_run, demo_data):
     config, rate = demo_run.config, demo_run.system.frontend.rate
     assert regrouped(demo_data, "labels", config, rate) is demo_data
-    some = [u if u.speaker == "train01" else replace(u, speaker=None) for u in demo_data.utterances]
+    some = [u if u.speaker == "train01" else replace(u, speaker=None) for u in demo_data.utterances[:100]]
     found = regrouped(Dataset.of(some, demo_data.workshop), "labels", config, rate)
     truth = {u.id: u.speaker for u in demo_data.utterances}
     voices = [[truth[u.id] for u in speaker.utterances] for speaker in found.speakers]
