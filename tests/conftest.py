@@ -7,7 +7,10 @@ import pytest
 
 SMALL = {
     "corpus": "demo",
-    "train": [{"monophone": {"iterations": 12, "alignments": 5}}, {"triphone": {"iterations": 6, "alignments": 1}}],
+    "train": [
+        {"monophone": {"iterations": 12, "alignments": 5}},
+        {"triphone": {"iterations": 6, "alignments": 1}},
+    ],
     "decode": {"lm_weight": 16, "word_penalty": 0},
 }
 

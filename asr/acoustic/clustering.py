@@ -38,7 +38,7 @@ def _phone_sets(rows: Array, floor: Array) -> list[Array]:
         loss[i] = loss[:, i] = np.where(alive, own + own[i] - merged, np.inf)
         loss[i, i] = np.inf
 
-    for i in np.flatnonzero(alive):
+    for i in np.flatnonzero(alive).tolist():
         rescore(i)
     while alive.sum() > 2:
         i, j = divmod(int(loss.argmin()), len(loss))

@@ -83,7 +83,7 @@ class Gmm:
         """The frames as kernels need them."""
         if frames.ndim != 2 or frames.shape[1] != self.dim:
             raise ValueError(f"frames are {frames.shape}; the model needs (T, {self.dim})")
-        return np.require(frames, np.float32, "CW")
+        return np.require(frames, np.float32, ("C", "W"))
 
     def log_likelihoods(self, frames: Array) -> Array:
         """(T, P) for every pdf. Searches score only the pdfs that they reach."""

@@ -48,7 +48,7 @@ class Posteriors:
 
     def __post_init__(self) -> None:
         for name, dtype in (("frame", np.int32), ("index", np.int32), ("weight", np.float32)):
-            object.__setattr__(self, name, np.require(getattr(self, name), dtype, "CW"))
+            object.__setattr__(self, name, np.require(getattr(self, name), dtype, ("C", "W")))
         if not self.frame.shape == self.index.shape == self.weight.shape:
             raise ValueError("the entries of the posteriors do not agree in number")
 
@@ -97,7 +97,13 @@ class Posteriors:
         self._check(len(frames))
         counts, (sums, squares) = np.zeros(self.size), np.zeros((2, self.size, frames.shape[1]))
         _add_moments(
-            self.frame, self.index, self.weight, np.require(frames, np.float32, "CW"), counts, sums, squares
+            self.frame,
+            self.index,
+            self.weight,
+            np.require(frames, np.float32, ("C", "W")),
+            counts,
+            sums,
+            squares,
         )
         return Moments(counts, sums, squares, self.log_likelihood)
 
@@ -107,7 +113,7 @@ class Posteriors:
         if table.ndim != 2 or len(table) != self.size:
             raise ValueError(f"the table is {table.shape}; need ({self.size}, K)")
         out = np.zeros((n_frames, table.shape[1]))
-        _add_rows(self.frame, self.index, self.weight, np.require(table, np.float64, "CW"), out)
+        _add_rows(self.frame, self.index, self.weight, np.require(table, np.float64, ("C", "W")), out)
         return out
 
 

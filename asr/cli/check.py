@@ -16,6 +16,6 @@ def check(config: ConfigName, sets: Sets = None, allow_commands: AllowCommands =
                 sum(u.seconds for u in utterances) / 60,
             )
             print(
-                f"{name}: {len(utterances)} utterances, {len(speakers)} labelled speakers, {minutes:.1f} minutes"
+                f"{name}: {len(utterances)} utterances, {len(speakers)} named speakers, {minutes:.1f} minutes"
             )
     print(*(f"warning: {warning}" for warning in warnings), "The config can be run.", sep="\n")

@@ -82,7 +82,7 @@ def read_inputs(config: Config, allow_commands: bool = False) -> Inputs:
 
     def read(role: str, spec: SetConfig | None) -> SpeechSet | None:
         with _collecting(problems):
-            return spec and _read_set(spec, role, named, allow_commands)
+            return _read_set(spec, role, named, allow_commands) if spec else None
         return None
 
     train, dev_set = read("train", corpus.train), read("dev", dev)
@@ -92,10 +92,10 @@ def read_inputs(config: Config, allow_commands: bool = False) -> Inputs:
         if isinstance(path := config.lexicon.path or (named and named.lexicon), Path):
             lexicon = read_lexicon(path, stress=config.lexicon.stress)
     with _collecting(problems):
-        language = read_language_source(config.lm, named and named.lm)
+        language = read_language_source(config.lm, named.lm if named else None)
     rate = config.sample_rate or (model_rate(train.utterances) if train else 16000)
     with _collecting(problems):
-        check_plan(config, rate, train and train.utterances)
+        check_plan(config, rate, train.utterances if train else None)
     if problems or train is None or language is None:
         raise AsrError(*problems)
     return Inputs(train, dev_set, test_sets, lexicon, language, rate)

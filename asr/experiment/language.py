@@ -60,7 +60,7 @@ class LanguageSource:
 
 
 def _with_ties_broken(lm: WordGraph, train: Sequence[Utterance]) -> WordGraph:
-    """Homophones that are equally likely, such as O and OH in a word list, go to the one commoner in training."""
+    """Equally likely homophones, such as O and OH in a word list, go to the one commoner in training."""
     counts = Counter(fold(word) for u in train for word in u.words or ())
     seen = np.array([counts[fold(word)] + 1 for word in lm.words])
     return replace(

@@ -158,7 +158,8 @@ def stage_name(item: Any) -> Any:
 
 def _set_stage_option(raw: Raw, key: str, value: Any) -> None:
     """Keys are `train.triphone.states`, or `train.1.states` to pick a stage by its place from 0."""
-    parts, node = _parts(key), raw
+    node: Any = raw
+    parts = _parts(key)
     while parts and isinstance(node, dict):
         node = node.get(parts.pop(0))
     stages: list[Any] = node if isinstance(node, list) else []

@@ -14,7 +14,6 @@ from asr.scoring.wer import edit_distance
 from asr.search.alignment import Alignment
 from asr.system.aligning import align, features_of
 from asr.system.dataset import Dataset, Shard
-from asr.system.dataset import spread as spread
 from asr.system.frames import Batch
 from asr.system.held_out import HeldOut
 from asr.system.recogniser import Recogniser
@@ -24,7 +23,7 @@ from asr.training.trainer import Counts, count_best_path
 
 WEIGHT_STEPS = 2 ** (np.arange(-4, 5) / 4)
 MOST_ROUNDS = 3
-WORD_PENALTIES = np.array([-2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0])
+WORD_PENALTIES = np.array([-3.0, -2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0])
 DEV_SECONDS = 1200.0
 
 Reference = Callable[[Utterance], Sequence[str]]
@@ -97,7 +96,7 @@ def error_surface(
                 references[len(part.speech) :],
             )
             for i, j in np.ndindex(shape):
-                found = trellis.best(trellis.scores(weights[i], penalties[j])).transcripts()
+                found = trellis.best(trellis.scores(weights.item(i), penalties.item(j))).transcripts()
                 errors[i, j] += sum(map(edit_distance, own, found))
         return errors
 

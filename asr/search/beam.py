@@ -90,7 +90,7 @@ def search_scores(graph: Graph, log_likelihoods: Array, stay: Array, bounds: Arr
     if log_likelihoods.shape[1:] != stay.shape:
         raise ValueError(f"the log-likelihoods are {log_likelihoods.shape}; need (T, {len(stay)})")
     return _search(
-        graph, make_emitter(None, stay), np.require(log_likelihoods, np.float32, "CW"), bounds, beam
+        graph, make_emitter(None, stay), np.require(log_likelihoods, np.float32, ("C", "W")), bounds, beam
     )
 
 

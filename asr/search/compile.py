@@ -108,7 +108,7 @@ def _find_rights(links: Links, context: Array, unit: int, best: Array, rights: A
     for right in range(len(best)):
         best[right] = -np.inf
     best[SILENCE_ID] = _ending(links, unit)
-    node, toll = unit, 0.0
+    node, toll = np.int64(unit), 0.0
     while node >= 0:
         for arc in range(offsets[node], offsets[node + 1]):
             best[context[target[arc]]] = max(best[context[target[arc]]], toll + logp[arc])

@@ -43,7 +43,7 @@ class Graph:
 
     def __post_init__(self) -> None:
         for name, dtype in _DTYPES.items():
-            object.__setattr__(self, name, np.require(getattr(self, name), dtype, "CW"))
+            object.__setattr__(self, name, np.require(getattr(self, name), dtype, ("C", "W")))
         size = len(self.pdf)
         if not (
             self.pdf.shape == self.word.shape == self.final.shape == (len(self.offsets) - 1,)
@@ -80,7 +80,7 @@ class Graph:
         if not np.isin(starts, self.starts).all():
             raise ValueError("those are not start states")
         graph = copy(self)
-        object.__setattr__(graph, "starts", np.require(starts, np.int32, "CW"))
+        object.__setattr__(graph, "starts", np.require(starts, np.int32, ("C", "W")))
         return graph
 
     @cached_property

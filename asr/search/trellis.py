@@ -47,7 +47,7 @@ class Trellis:
     def _checked(self, scores: Array) -> tuple[Array, ...]:
         if scores.shape != self.source.shape:
             raise ValueError("there must be one score for each link")
-        return self.source, self.target, np.require(scores, np.float32, "CW"), self.node_bounds
+        return self.source, self.target, np.require(scores, np.float32, ("C", "W")), self.node_bounds
 
     def best(self, scores: Array) -> Alignment:
         """The best paths under other link scores."""

@@ -1,4 +1,4 @@
-"""The training speech that stands in for a dev set. Stages that could never forget it do not learn from it."""
+"""Training speech that stands in for a dev set. Stages that could not forget it do not learn from it."""
 
 from dataclasses import dataclass
 

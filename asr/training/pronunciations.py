@@ -32,20 +32,19 @@ class Pronunciations(TrainStage):
             entries = (alignment.vocabulary[label] for label in words.label.tolist())
             return Counter((fold(p.word), p.phones, after) for p, after in zip(entries, follows, strict=True))
 
-        counts = data.sum(count, align(system, data))
-        pauses, words = (
-            sum(n for key, n in counts.items() if key[2] == after) for after in ("pause", "word")
-        )
+        uses, follows = Counter[tuple[str, tuple[str, ...]]](), Counter[tuple[tuple[str, ...], str]]()
+        for (word, phones, after), n in data.sum(count, align(system, data)).items():
+            uses[word, phones] += n
+            follows[phones, after] += n  # homophones share these, or pauses alone would choose between them
+        pauses, words = (sum(n for key, n in follows.items() if key[1] == kind) for kind in ("pause", "word"))
         usual = (pauses + 1) / (pauses + words + 2)
 
-        def uses(p: Pronunciation, *after: str) -> int:
-            return sum(counts[fold(p.word), p.phones, kind] for kind in after)
-
         def weight(p: Pronunciation) -> float:
-            return uses(p, "pause", "word", "end") + self.smoothing * p.probability
+            return uses[fold(p.word), p.phones] + self.smoothing * p.probability
 
         def learnt(p: Pronunciation) -> Pronunciation:
-            pause = (uses(p, "pause") + self.smoothing * usual) / (uses(p, "pause", "word") + self.smoothing)
+            paused, joined = follows[p.phones, "pause"], follows[p.phones, "word"]
+            pause = (paused + self.smoothing * usual) / (paused + joined + self.smoothing)
             probability = weight(p) / (max(map(weight, lexicon.lookup(p.word))) or 1)
             return replace(p, probability=probability, silence_after=float(np.clip(pause, 0.03, 0.97)))
 

@@ -21,11 +21,11 @@ POOLED_PHONES = 20
 """Each phone's durations are mixed with this many drawn from all phones, which steadies the rare ones."""
 
 
-def state_counts(durations: Array, quantile: float, fewest: Array, most: int) -> Array:
-    """For each phone, the duration that all but `quantile` of its uses reach. `durations` is (phones, frames)."""
+def state_counts(durations: Array, frames_per_state: float, fewest: Array, most: int) -> Array:
+    """From each phone's median duration. `durations` counts uses by (phone, frames)."""
     pooled = durations + POOLED_PHONES * durations.sum(axis=0) / max(durations.sum(), 1)
-    reached = np.argmax(pooled.cumsum(axis=1) > quantile * pooled.sum(axis=1, keepdims=True), axis=1)
-    return np.maximum(np.minimum(reached, most), fewest)
+    median = np.argmax(pooled.cumsum(axis=1) > pooled.sum(axis=1, keepdims=True) / 2, axis=1)
+    return np.maximum(np.minimum(median // frames_per_state, most), fewest).astype(np.int64)
 
 
 def restretched(alignment: Alignment, old: Tying, new: Tying) -> Alignment:
@@ -40,17 +40,15 @@ def restretched(alignment: Alignment, old: Tying, new: Tying) -> Alignment:
 
 
 class Topology(TrainStage, Schedule):
-    """New monophones, each with as many states as nearly all its uses have frames.
+    """New monophones, with more states for the phones that last longer.
 
     A state lasts at least a frame, so this keeps brief, spurious phones out of slow speech, and leaves
     the phones of fast speech as short as they were.
     """
 
     name = "topology"
-    quantile: float = Field(
-        default=0.15, ge=0, le=0.5, description="Share of a phone's uses that may be too short."
-    )
-    most_states: int = Field(default=8, ge=2, le=30, description="In one phone.")
+    frames_per_state: float = Field(default=2.0, ge=1, description="In a phone of median duration.")
+    most_states: int = Field(default=5, ge=2, le=30, description="In one phone.")
     iterations: int = Field(default=8, ge=1, le=1000, description="EM iterations.")
     alignments: int = Field(default=2, ge=0, le=1000, description="Times that Viterbi training realigns.")
 
@@ -64,7 +62,7 @@ class Topology(TrainStage, Schedule):
             return durations
 
         before = np.diff(old.roots)
-        states = state_counts(data.sum(count, alignments), self.quantile, before, self.most_states)
+        states = state_counts(data.sum(count, alignments), self.frames_per_state, before, self.most_states)
         states[: GARBAGE_ID + 1] = before[: GARBAGE_ID + 1]
         new = Tying.untied(old.phones, states.tolist())
         converted = data.column(lambda alignment: restretched(alignment, old, new), alignments)

@@ -5,17 +5,13 @@ from asr.search.alignment import Alignment
 from asr.training.topology import Topology, restretched, state_counts
 
 
-def test_states_follow_each_phones_shortest_uses():
+def test_states_follow_each_phones_median_duration():
     durations = np.zeros((4, 30))
-    durations[0, [3, 9]] = 5000, 5000  # often brief
-    durations[1, [3, 6, 12]] = 500, 4500, 5000  # seldom brief
+    durations[0, [4, 25]] = 6000, 4000
+    durations[1, [3, 9]] = 2000, 8000
     durations[2, 20] = 10_000
-    assert state_counts(durations, 0.15, np.full(4, 3), 8).tolist() == [
-        3,
-        6,
-        8,
-        3,
-    ]  # the unseen takes the pool's
+    unseen = 4  # from the median of all three, 9
+    assert state_counts(durations, 2.0, np.full(4, 3), 5).tolist() == [3, 4, 5, unseen]
 
 
 def test_a_phones_frames_are_shared_equally_and_silence_is_left_alone():
@@ -28,5 +24,5 @@ def test_a_phones_frames_are_shared_equally_and_silence_is_left_alone():
 def test_long_phones_gain_states_and_the_speech_still_aligns(demo_run, demo_data):
     system = Topology(iterations=3, alignments=1).train(demo_run.system, demo_data)
     states = dict(zip(system.model.tying.phones, np.diff(system.model.tying.roots), strict=True))
-    assert states["AY"] > states["T"] >= states["<sil>"] == 3
+    assert states["AY"] > states["AH"] >= states["<sil>"] == 3
     assert system.notes[-1].unaligned == ()
