@@ -14,7 +14,7 @@ MOST_SECONDS, SHARE = 600.0, 0.12
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Whole speakers, or utterances if there are fewer than four speakers. Copies go with their source."""
+    """Whole speakers, or utterances if there are fewer than eight speakers. Copies go with their source."""
 
     ids: frozenset[str]
     seconds: float
@@ -23,7 +23,7 @@ class HeldOut:
     def of(cls, data: Dataset) -> "HeldOut":
         originals = list({(u.source or u).id: u.source or u for u in data.utterances}.values())
         units = group_speakers(originals)
-        if len({unit.name for unit in units}) < 4:
+        if len({unit.name for unit in units}) < 8:
             units = [Speaker(u.id, (u,)) for u in originals]
         seconds = min(MOST_SECONDS, SHARE * sum(u.seconds for u in originals))
         names = {unit.name for unit in spread(units, seconds)}
