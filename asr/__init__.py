@@ -8,9 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from asr.errors import AsrError as AsrError
+    from asr.experiment.ablation import ablate as ablate
+    from asr.experiment.classification import classify as classify
     from asr.experiment.config import load_config as load_config
     from asr.experiment.runner import check as check
     from asr.experiment.runner import run as run
+    from asr.inference.model import Model as Model
+    from asr.inference.model import load as load
     from asr.scoring.significance import compare as compare
     from asr.scoring.wer import score as score
     from asr.system.stage import FrameStage as FrameStage
@@ -20,10 +24,10 @@ _HOMES = {
     "FrameStage": "system.stage",
     "Model": "inference.model",
     "ablate": "experiment.ablation",
-    "classify": "experiment.classification",
-    "load": "inference.model",
     "check": "experiment.runner",
+    "classify": "experiment.classification",
     "compare": "scoring.significance",
+    "load": "inference.model",
     "load_config": "experiment.config",
     "run": "experiment.runner",
     "score": "scoring.wer",
