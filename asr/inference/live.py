@@ -70,6 +70,9 @@ class Stream:
     poor, so its search starts again each time that its length doubles, up to WARM_UP seconds.
     """
 
+    _heard: int
+    _waiting: Array
+
     def __init__(self, recogniser: Recogniser, rate: int) -> None:
         system = recogniser.system.unadapted()
         if names := unstreamable(system.frontend):

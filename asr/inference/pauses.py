@@ -36,7 +36,7 @@ def cut_at_pauses(levels: Array, margin: int = MARGIN) -> list[tuple[int, int]]:
     floor, peak = np.where(floor < np.inf, floor, _DEAD_DB), _around(smooth, _NEARBY).max(axis=1)
     quiet = brief < floor + np.maximum(_QUIET_DB, _QUIET_SHARE * (peak - floor))
     spans = []
-    for start, stop in _runs(_around(smooth > floor + _STILL_DB, margin).any(axis=1)):
+    for start, stop in _runs(_around(smooth > floor + _STILL_DB, margin).max(axis=1)):
         pauses = [(a, b) for a, b in _runs(quiet[start:stop]) if a > 0 and b < stop - start]
         cuts = [start + cut for cut in _chosen(pauses, stop - start)]
         spans += [part for a, b in pairwise([start, *cuts, stop]) for part in _shortened(smooth, a, b)]

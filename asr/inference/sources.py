@@ -56,7 +56,8 @@ def _apart(groups: dict[Path, list[Utterance]]) -> list[Utterance]:
 
 def _prefixed(utterance: Utterance, field: str, prefix: str) -> Utterance:
     name = getattr(utterance, field)
-    return replace(utterance, **{field: name and f"{prefix}-{name}"})
+    changes: dict[str, Any] = {field: name and f"{prefix}-{name}"}
+    return replace(utterance, **changes)
 
 
 def usable(utterances: Sequence[Utterance], rate: int) -> tuple[list[Utterance], list[Transcript]]:

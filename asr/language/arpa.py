@@ -19,6 +19,7 @@ _LN10 = float(np.log(10))
 _NEVER = -99.0
 """The format's stand-in for the log of zero."""
 _COUNT = re.compile(r"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})", re.IGNORECASE)
+MAX_NGRAMS = 50_000_000
 _BATCH = 1 << 16
 
 _Lines = Iterator[tuple[int, str]]
@@ -39,6 +40,9 @@ def read_arpa(path: Path) -> NgramModel:
     if not any(line.strip() == "\\data\\" for _, line in lines):
         raise AsrError(at(path, None, "there is no \\data\\ line, so this is not an ARPA language model"))
     counts, (number, heading) = _read_counts(path, lines)
+    if sum(counts) > MAX_NGRAMS:
+        problem = f"the header lists {sum(counts):,} n-grams, over the limit of {MAX_NGRAMS:,}"
+        raise AsrError(at(path, None, f"{problem}; prune the model"))
     ids = {marker: i for i, marker in enumerate(MARKERS)}
     words = list(MARKERS)
     tables = []

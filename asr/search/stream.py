@@ -71,7 +71,7 @@ class Search:
     def _pruned(self) -> Array:
         """The kernel leaves its last layer unpruned, in case the speech ends there."""
         losses, beam = self._score.max() - self._score, self._beam
-        inside, near = (np.count_nonzero(losses <= times * beam.width) for times in (1, 2))
+        inside, near = (int((losses <= times * beam.width).sum()) for times in (1, 2))
         count = min(max(inside, min(near, beam.min_active)), beam.max_active)
         return np.sort(np.argpartition(losses, count - 1)[:count])
 

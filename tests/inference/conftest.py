@@ -51,3 +51,9 @@ def joined(spoken, model, tmp_path_factory):
     edges = np.cumsum([0, *(len(u.samples) for u in parts)]) / model.rate
     spans = [(edges[i], edges[i + 1]) for i, u in enumerate(parts) for _ in u.words]
     return SimpleNamespace(path=path, parts=parts, words=[w for u in parts for w in u.words], spans=spans)
+
+
+@pytest.fixture(scope="session")
+def whole_words(small_config):
+    recipe = {"train": [{"whole_word": {"iterations": 5, "alignments": 2}}]}
+    return asr.Model(asr.run(small_config | recipe, jobs=1).system)

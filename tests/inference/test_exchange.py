@@ -106,12 +106,6 @@ def test_overlong_utterances_are_refused(exported):
         refuse_long([replace(exported[0][0], seconds=301)])
 
 
-@pytest.fixture(scope="module")
-def whole_words(small_config):
-    recipe = {"train": [{"whole_word": {"iterations": 5, "alignments": 2}}]}
-    return asr.Model(asr.run(small_config | recipe, jobs=1).system)
-
-
 def test_hmmlearn_finds_the_same_likelihood(whole_words, spoken):
     word = whole_words.align(spoken[1].samples, spoken[1].words, whole_words.rate).words[0]
     frames = whole_words.features(spoken[1].samples, whole_words.rate)[

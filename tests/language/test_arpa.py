@@ -104,3 +104,9 @@ def test_a_file_cut_anywhere_is_refused(saved):
 def test_faults_are_named(saved, old, new, message):
     with pytest.raises(AsrError, match=message):
         read_language_model(saved(ODD.replace(old, new)))
+
+
+def test_a_vast_model_is_refused_from_its_header(tmp_path):
+    (tmp_path / "lm").write_text("\\data\\\nngram 1=3\nngram 2=50000000\n\\1-grams:\n")
+    with pytest.raises(AsrError, match="over the limit of 50,000,000"):
+        read_arpa(tmp_path / "lm")
