@@ -15,4 +15,4 @@ def test_the_python_examples_run(page, model_file, whole_words, spoken, tmp_path
     whole_words.save("whole_words.asr")
     soundfile.write("speech.wav", spoken[1].samples, whole_words.rate)
     exec("\n".join(re.findall(r"```python\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)), {})
-    assert "next" in capsys.readouterr().out
+    assert "thirty" in capsys.readouterr().out
