@@ -30,6 +30,7 @@ from frontends.projections.estimators import ClassPca, Projector
 from frontends.projections.lda import Lda
 from frontends.projections.pairs import Pairs
 from frontends.projections.pairwise import distances, weighted_directions
+from frontends.projections.projection import Projection
 from frontends.projections.scatter import ClassStats, whiten
 
 INPUTS, DIM, FRAMES = 117, 40, 500
@@ -55,6 +56,7 @@ def solve() -> None:
     errors = np.random.default_rng(0).poisson(0.05, (2000, 2000)) + FRAMES * np.eye(2000)
     for name in ("lda", "wlda", "apac", "confusion_lda", "de_lda", "hlda", "power_lda", "chernoff"):
         stage, start = stage_class("train", name)(), time.process_time()
+        assert isinstance(stage, Projection)
         prior = stage.covariance_prior(INPUTS)
         classes = whiten(phones if name == "chernoff" else plain if prior is None else full, prior or 0.0)
         if isinstance(stage, ConfusionWeighted):
@@ -93,7 +95,7 @@ def counts(system: System, train: Dataset, test: Dataset) -> None:
             found = Probe(system, train, Counting(rivals=rivals, held_out=held_out)).confusions(moved)
             seconds = time.process_time() - start
             agreement = ", ".join(
-                f"{kind} {np.corrcoef(*(np.sqrt(errors(c, of)) for c in (real, found)))[0, 1]:.3f}"
+                f"{kind} {np.corrcoef(np.sqrt([errors(real, of), errors(found, of)]))[0, 1]:.3f}"
                 for kind, of in kinds.items()
             )
             wrong = errors(found, kinds["states"]).sum()

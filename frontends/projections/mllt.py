@@ -16,6 +16,7 @@ from asr.system.context import Affine
 from asr.system.dataset import Dataset
 from asr.system.frames import Batch, FrameInfo
 from asr.system.frontend import Step, Voice
+from asr.system.notes import Curve
 from asr.system.stage import FrameStage, TrainStage
 from asr.system.system import System
 from asr.training.trainer import Schedule, Trainer
@@ -117,7 +118,8 @@ class Mllt(TrainStage, Schedule):
 
         trained = trainer.run(self.name, before=rotate)
         *earlier, curve = trained.notes
-        curve = replace(curve, log_likelihood=np.add(trainer.log_likelihoods, jacobians))  # type: ignore[call-arg]
+        assert isinstance(curve, Curve)
+        curve = replace(curve, log_likelihood=curve.log_likelihood + jacobians)
         trained = replace(trained, notes=(*earlier, curve))
         if system.first_pass is None:
             return trained
