@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Literal
 
 import numpy as np
-from asr.training.discriminative import weak_graph
 from pydantic import Field
 from scipy import sparse
 
@@ -21,6 +20,7 @@ from asr.system.dataset import Dataset, Shard
 from asr.system.frames import Batch
 from asr.system.stage import Options
 from asr.system.system import System
+from asr.training.discriminative import weak_graph
 from asr.training.trainer import Schedule, Trainer
 
 BEAMS = {"words": Beam(12.0, 0.0, 11.0, 1000), "phones": Beam(6.0, 0.0, 10.0, 500)}
