@@ -11,11 +11,11 @@ def check(config: ConfigName, sets: Sets = None, allow_commands: AllowCommands =
     for name, speech in [("train", inputs.train), ("dev", inputs.dev), *inputs.tests.items()]:
         if speech:
             utterances = speech.utterances
-            speakers, minutes = (
-                {u.speaker for u in utterances} - {None},
-                sum(u.seconds for u in utterances) / 60,
-            )
+            speakers = {u.speaker for u in utterances} - {None}
+            minutes = sum(u.seconds for u in utterances) / 60
             print(
                 f"{name}: {len(utterances)} utterances, {len(speakers)} named speakers, {minutes:.1f} minutes"
             )
+    print(f"lexicon: {inputs.lexicon_path or 'graphemes'}")
+    print(f"lm: {inputs.language.path or 'estimated from the training transcripts'}")
     print(*(f"warning: {warning}" for warning in warnings), "The config can be run.", sep="\n")

@@ -55,6 +55,10 @@ def audit(inputs: Inputs) -> list[str]:
             warnings.append(
                 f"{name}: the audio of {_some(leaked)} is also in the training set, which flatters the WER"
             )
+        if speech is not inputs.dev and (tuned := inputs.shared_with_dev(speech)):
+            warnings.append(
+                f"{name}: the audio of {_some(tuned)} is also in the dev set, so tuning flatters the WER"
+            )
     if lm and inputs.lexicon and (unspoken := [word for word in lm.words if not inputs.lexicon.lookup(word)]):
         if len(unspoken) == len(lm.words):
             raise AsrError("no word of the language model is in the lexicon; check that they belong together")

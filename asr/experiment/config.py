@@ -9,7 +9,8 @@ import yaml
 from pydantic import Field, PlainSerializer, PlainValidator, field_validator, model_validator
 
 from asr.errors import AsrError
-from asr.experiment.layers import Overrides, Raw, Source, assemble, read_layers
+from asr.experiment.layers import Overrides, Source, as_list, assemble, read_layers
+from asr.experiment.merging import Raw
 from asr.experiment.speaker_options import SpeakerOptions
 from asr.experiment.validation import build_stages, validated
 from asr.system.registry import load_plugin
@@ -55,12 +56,28 @@ class CorpusConfig(Options):
     dev: SetConfig | None = Field(default=None, description="The only set that anything is tuned on.")
     test: dict[str, SetConfig | None] = Field(default={}, description="One set, or several by name.")
 
+    @field_validator("name", mode="before")
+    @classmethod
+    def _not_a_folder(cls, name: Any) -> Any:
+        if name not in (None, "an4", "demo"):
+            raise ValueError(
+                "write `corpus: {train: DIR, test: DIR}` for your own speech, or name an4 or demo"
+            )
+        return name
+
+    @field_validator("test", mode="before")
+    @classmethod
+    def _null_is_no_test_set(cls, tests: Any) -> Any:
+        return {"test": None} if tests is None else tests
+
     @field_validator("test")
     @classmethod
     def _usable_names(cls, tests: dict[str, SetConfig | None]) -> dict[str, SetConfig | None]:
         for name in tests:
             if not re.fullmatch(r"\w[\w.+-]*", name):
                 raise ValueError(f"'{name}' will name a file, so use only letters, digits and _ . + -")
+            if name == "train":
+                raise ValueError("'train' names the training set; give this test set another name")
         return tests
 
 
@@ -99,10 +116,17 @@ class LmConfig(Options):
         default="kneser_ney", description="Of an estimated model."
     )
 
+    @property
+    def estimation(self) -> list[str]:
+        """The options of an estimated model that are not at their defaults."""
+        return list(self.model_dump(include={"order", "smoothing"}, exclude_defaults=True))
+
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if sum(map(bool, (self.path, self.words, self.text, self.phones))) > 1:
             raise ValueError("give only one of path, words, text and phones")
+        if self.loop and not self.words:
+            raise ValueError("`loop` repeats the entries of a word list; give `words`, or remove it")
         return self
 
 
@@ -138,6 +162,10 @@ class Config(Options):
             place = max(place, [stage.name for stage in adapters].index(name) + 1)
         return tuple(adapters)
 
+    @property
+    def tunes(self) -> bool:
+        return self.decode.lm_weight is None or self.decode.word_penalty is None
+
     def as_yaml(self) -> str:
         """With every default spelt out. It is itself a config."""
         return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
@@ -154,9 +182,8 @@ def load_config(source: Source | Config, overrides: Overrides = ()) -> Config:
 
 def resolve(raw: Raw, overrides: Overrides = (), name: str = "config") -> Config:
     raw = {key: value for key, value in assemble(raw, overrides).items() if value is not None}
-    if not isinstance(plugins := raw.get("plugins", []), list | tuple):
-        plugins = raw["plugins"] = [plugins]
-    for plugin in plugins:
+    raw["plugins"] = as_list(raw.get("plugins"))
+    for plugin in raw["plugins"]:
         if not isinstance(plugin, str | Path):
             raise AsrError(f"{name}: 'plugins' is a list of Python files")
         load_plugin(getattr(plugin, "folder", Path()) / Path(plugin).expanduser())

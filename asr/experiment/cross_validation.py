@@ -64,10 +64,9 @@ def cross_validate(config: Config, inputs: Inputs, workshop: Workshop, need_mode
     if config.cross_validate is None:
         return _evaluate(config, inputs, workshop)
     whole = _evaluate(config, inputs, workshop) if need_model or inputs.tests else None
-    tuned = config.decode.lm_weight is None or config.decode.word_penalty is None
     parts, skipped, seconds = [], list[Skipped](), Counter[str]()
     for number, fold in enumerate(
-        folds(inputs if tuned else replace(inputs, dev=None), config.cross_validate)
+        folds(inputs if config.tunes else replace(inputs, dev=None), config.cross_validate)
     ):
         log.info("fold %d of %d", number + 1, config.cross_validate)
         run = _evaluate(config, fold, workshop)
@@ -92,10 +91,13 @@ def cross_validate(config: Config, inputs: Inputs, workshop: Workshop, need_mode
 
 
 def _evaluate(config: Config, inputs: Inputs, workshop: Workshop) -> RunResult:
-    """Folds and variants would otherwise fill the scratch folder with their columns."""
+    """A test set that shares audio with dev is marked as tuned on."""
+    # Folds and variants would otherwise fill the scratch folder with their columns.
     for oldest in list(workshop.memories)[:-REMEMBERED_DATASETS]:
         del workshop.memories[oldest]
-    return evaluate(config, inputs, workshop)
+    run = evaluate(config, inputs, workshop)
+    tuned = [name for name, speech in inputs.tests.items() if config.tunes and inputs.shared_with_dev(speech)]
+    return replace(run, sets=run.sets | {name: replace(run.sets[name], tuned_on=True) for name in tuned})
 
 
 def _pooled(parts: Sequence[SetResult], inputs: Inputs) -> SetResult:

@@ -10,11 +10,11 @@ from asr.corpus.read import read_corpus
 from asr.corpus.survey import model_rate, refuse_long, survey
 from asr.corpus.utterance import Skipped, Utterance
 from asr.errors import AsrError, at
+from asr.experiment.cache import cache_folder
 from asr.experiment.config import Config, SetConfig
 from asr.experiment.language import LanguageSource, read_language_source
 from asr.experiment.layers import BUNDLED
 from asr.experiment.plan import check_plan
-from asr.experiment.workshop import cache_folder
 from asr.language.lexicon import Lexicon
 from asr.language.lexicon_file import read_lexicon
 
@@ -36,6 +36,12 @@ class Inputs:
     """None: graphemes."""
     language: LanguageSource
     rate: int
+    lexicon_path: Path | None
+
+    def shared_with_dev(self, speech: SpeechSet) -> list[str]:
+        """The ids of a set's utterances whose audio the decoding weights may be tuned on."""
+        tuning = {u.content for u in self.dev.utterances} if self.dev else set()
+        return [u.id for u in speech.utterances if u.content in tuning]
 
 
 @dataclass(frozen=True)
@@ -88,9 +94,10 @@ def read_inputs(config: Config, allow_commands: bool = False) -> Inputs:
     train, dev_set = read("train", corpus.train), read("dev", dev)
     test_sets = {name: found for name, spec in tests.items() if (found := read("test", spec))}
     lexicon = language = None
+    spelling = config.lexicon.path or (named and named.lexicon)
+    lexicon_path = spelling if isinstance(spelling, Path) else None
     with _collecting(problems):
-        if isinstance(path := config.lexicon.path or (named and named.lexicon), Path):
-            lexicon = read_lexicon(path, stress=config.lexicon.stress)
+        lexicon = read_lexicon(lexicon_path, stress=config.lexicon.stress) if lexicon_path else None
     with _collecting(problems):
         language = read_language_source(config.lm, named.lm if named else None)
     rate = config.sample_rate or (model_rate(train.utterances) if train else 16000)
@@ -98,7 +105,7 @@ def read_inputs(config: Config, allow_commands: bool = False) -> Inputs:
         check_plan(config, rate, train.utterances if train else None)
     if problems or train is None or language is None:
         raise AsrError(*problems)
-    return Inputs(train, dev_set, test_sets, lexicon, language, rate)
+    return Inputs(train, dev_set, test_sets, lexicon, language, rate, lexicon_path)
 
 
 def _read_set(spec: SetConfig, role: str, named: _Named | None, allow_commands: bool) -> SpeechSet:

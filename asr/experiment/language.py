@@ -10,6 +10,7 @@ import numpy as np
 
 from asr.corpus.utterance import Utterance
 from asr.digest import digest, file_digest, source_digest
+from asr.errors import AsrError
 from asr.experiment.config import LmConfig
 from asr.language.estimate import estimate_ngram
 from asr.language.grammar import read_word_list
@@ -33,6 +34,8 @@ class LanguageSource:
     """None if it is estimated from the training transcripts."""
     folding: Mapping[str, str | None] | None
     file_key: str
+    path: Path | None
+    """The model, word list or text that was read."""
 
     @cached_property
     def key(self) -> str:
@@ -70,6 +73,11 @@ def _with_ties_broken(lm: WordGraph, train: Sequence[Utterance]) -> WordGraph:
 
 def read_language_source(spec: LmConfig, default: Path | None) -> LanguageSource:
     fixed, path = None, spec.words or spec.text or spec.path or (None if spec.phones else default)
+    if path and not spec.text and spec.estimation:
+        remedy = "remove it, or estimate a model with `text: train`"
+        raise AsrError(
+            f"lm.{spec.estimation[0]} has no effect, since the model is read from {path}; {remedy}"
+        )
     if spec.words:
         fixed = read_word_list(spec.words, loop=spec.loop)
     elif isinstance(spec.text, Path):
@@ -78,5 +86,6 @@ def read_language_source(spec: LmConfig, default: Path | None) -> LanguageSource
     elif isinstance(path, Path):
         fixed = read_language_model(path)
     folding = read_folding(spec.fold) if isinstance(spec.fold, Path) else _FOLDINGS.get(spec.fold or "")
-    key = digest(bool(spec.words), bool(spec.text), file_digest(path)) if isinstance(path, Path) else ""
-    return LanguageSource(spec, fixed, folding, key)
+    file = path if isinstance(path, Path) else None
+    key = digest(bool(spec.words), bool(spec.text), file_digest(file)) if file else ""
+    return LanguageSource(spec, fixed, folding, key, file)

@@ -8,26 +8,23 @@ from typing import Any
 
 import asr
 from asr.errors import AsrError, at, suggest
+from asr.experiment.merging import Raw, merge, merge_values
 from asr.experiment.yaml_file import Text, parse_yaml, read_yaml
 
-Raw = dict[str, Any]
 Source = str | PathLike[str] | Mapping[str, Any]
-Overrides = Sequence[str] | Mapping[str, Any]
+Overrides = Sequence[str | tuple[str, Any]] | Mapping[str, Any]
 
 _PACKAGE = Path(asr.__file__).parent
 BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
 """Holds configs/ and data/: inside the installed package, or else in the checkout."""
-STAGE_LISTS = {"frontend", "train", "adapt", "augment"}
-_SET_KEYS = {"path", "part", "audio_root", "channel", "augment", "copies", "stereo_with"}
+_STAGE_LISTS = {"frontend", "train", "adapt"}
 _PLAIN_FRONTEND = ["mfcc", "cmn", "deltas"]
 
 
 def find_config(name: str | PathLike[str], folder: Path) -> Path:
     """A path counted from `folder`, or the name of a bundled config."""
-    path, bundled = (
-        folder / Path(name).expanduser(),
-        {p.stem: p for p in (BUNDLED / "configs").glob("*.yaml")},
-    )
+    path = folder / Path(name).expanduser()
+    bundled = {p.stem: p for p in (BUNDLED / "configs").glob("*.yaml")}
     if path.is_file():
         return path
     if str(name) in bundled:
@@ -55,62 +52,11 @@ def read_layers(source: Source, overrides: Overrides = (), children: tuple[Path,
     return merge({} if parent is None else read_layers(parent, (), children), raw)
 
 
-def merge(base: Raw, layer: Raw) -> Raw:
-    """Mappings merge and lists replace. Naming a corpus drops the paths that `base` had."""
-    layer = _long_form(layer)
-    corpus = layer.get("corpus")
-    if isinstance(corpus, dict) and corpus.get("name") and isinstance(old := base.get("corpus"), dict):
-        base = {**base, "corpus": _without_paths(old)}
-    if isinstance(lm := layer.get("lm"), dict) and lm.keys() & {"path", "text", "words", "phones"}:
-        base = {key: value for key, value in base.items() if key != "lm"}
-    return _merged(base, layer)
-
-
-def _merged(base: Any, layer: Any) -> Any:
-    if isinstance(base, dict) and isinstance(layer, dict):
-        kept = {key: value for key, value in base.items() if key not in layer}
-        return kept | {key: _merged(base.get(key), value) for key, value in layer.items()}
-    return layer
-
-
-def _without_paths(value: Any) -> Any:
-    if not isinstance(value, dict):
-        return value
-    return {
-        k: _without_paths(v)
-        for k, v in value.items()
-        if k not in _SET_KEYS - {"augment", "copies"} and k != "dev"
-    }
-
-
-def _as_mapping(value: Any, key: str) -> Any:
-    return {key: value} if isinstance(value, str | PathLike) else value
-
-
-def _long_form(raw: Raw) -> Raw:
-    """Spell out the short forms, so that they merge with the long ones."""
-    raw = dict(raw)
-    for key, field in (("corpus", "name"), ("lexicon", "path"), ("lm", "path")):
-        if key in raw:
-            raw[key] = _as_mapping(raw[key], field)
-    if isinstance(raw.get("corpus"), dict):
-        corpus = raw["corpus"] = {
-            k: v if k == "name" else _as_mapping(v, "path") for k, v in raw["corpus"].items()
-        }
-        if isinstance(tests := corpus.get("test"), dict) and tests:
-            lone = bool(tests.keys() & (_SET_KEYS - {"channel"}))
-            corpus["test"] = (
-                {"test": tests} if lone else {k: _as_mapping(v, "path") for k, v in tests.items()}
-            )
-    return raw
-
-
 def with_defaults(raw: Raw) -> Raw:
     """Without `train`, the default recipe fills what is left out. With it, nothing is added unasked."""
-    if raw.get("train") is None:
-        return merge(
-            read_layers(BUNDLED / "configs/default.yaml"), {k: v for k, v in raw.items() if k != "train"}
-        )
+    raw = {key: value for key, value in raw.items() if value is not None or key not in ("frontend", "train")}
+    if "train" not in raw:
+        return merge(read_layers(BUNDLED / "configs/default.yaml"), raw)
     return {"frontend": _PLAIN_FRONTEND} | raw
 
 
@@ -118,17 +64,20 @@ def assemble(raw: Raw, overrides: Overrides = ()) -> Raw:
     """The config with its defaults, and with each KEY=VALUE set. A key may reach into a stage's options."""
     pairs = [(key, value) for key, value in override_pairs(overrides) if key != "extends"]
     for key, value in pairs:
-        if (key.partition(".")[0] not in STAGE_LISTS and ".augment." not in key) or "." not in key:
+        if not stage_path(key):
             raw = merge(raw, _nested(key, value))
     raw = copy.deepcopy(with_defaults(raw))
     for key, value in pairs:
-        if "." in key and (key.partition(".")[0] in STAGE_LISTS or ".augment." in key):
+        if stage_path(key):
             _set_stage_option(raw, key, value)
     return raw
 
 
 def override_pairs(overrides: Overrides) -> list[tuple[str, Any]]:
-    return list(overrides.items() if isinstance(overrides, Mapping) else map(_parse_override, overrides))
+    if isinstance(overrides, Mapping):
+        return list(overrides.items())
+    items = [overrides] if isinstance(overrides, str) else overrides
+    return [_parse_override(item) if isinstance(item, str) else item for item in items]
 
 
 def _parse_override(text: str) -> tuple[str, Any]:
@@ -140,15 +89,30 @@ def _parse_override(text: str) -> tuple[str, Any]:
 
 
 def _parts(key: str) -> list[str]:
-    return [
-        Text.of(part, key.place, key.folder) if isinstance(key, Text) else part for part in key.split(".")
-    ]
+    """A lone test set may go unnamed, as in `corpus.test.augment`."""
+    parts = key.split(".")
+    if parts[:3] == ["corpus", "test", "augment"]:
+        parts.insert(2, "test")
+    return [Text.of(part, key.place, key.folder) if isinstance(key, Text) else part for part in parts]
+
+
+def stage_path(key: str) -> list[str]:
+    """The parts of a key up to the stage that it names, or none if it names no stage."""
+    parts = _parts(key)
+    if parts[0] in _STAGE_LISTS:
+        return parts[:2] if parts[1:] else []
+    return parts[: parts.index("augment") + 2] if parts[0] == "corpus" and "augment" in parts[:-1] else []
 
 
 def _nested(key: str, value: Any) -> Raw:
     for part in reversed(_parts(key)):
         value = {part: value}
     return value
+
+
+def as_list(items: Any) -> list[Any]:
+    """A list of one may be written without its brackets."""
+    return list(items) if isinstance(items, list | tuple) else [] if items is None else [items]
 
 
 def stage_name(item: Any) -> Any:
@@ -158,19 +122,24 @@ def stage_name(item: Any) -> Any:
 
 def _set_stage_option(raw: Raw, key: str, value: Any) -> None:
     """Keys are `train.triphone.states`, or `train.1.states` to pick a stage by its place from 0."""
+    *way, wanted = stage_path(key)
+    for part in reversed(_parts(key)[len(way) + 1 :]):
+        value = {part: value}
     node: Any = raw
-    parts = _parts(key)
-    while parts and isinstance(node, dict):
-        node = node.get(parts.pop(0))
-    stages: list[Any] = node if isinstance(node, list) else []
+    for part in way[:-1]:
+        node = node.get(part) if isinstance(node, dict) else None
+    items = node.get(way[-1]) if isinstance(node, dict) else None
+    stages = as_list(items)
     names = [str(stage_name(item)) for item in stages]
-    chosen = [i for i, name in enumerate(names) if parts and parts[0] in (name, str(i))]
+    chosen = [i for i, name in enumerate(names) if wanted in (name, str(i))]
     if not chosen:
-        place = getattr(key, "place", key)
-        raise AsrError(f"{place}: the config has no such stage; {suggest(parts[0] if parts else '', names)}")
+        raise AsrError(
+            f"{getattr(key, 'place', key)}: the config has no such stage; {suggest(wanted, names)}"
+        )
     for i in chosen:
         name, item = stage_name(stages[i]), stages[i]
-        old = item[name] if isinstance(item, dict) else {} if isinstance(item, str) else item.model_dump()
-        for part in reversed(parts[1:]):
-            value = {part: value}
-        stages[i], parts = {name: _merged(old or {}, value)}, parts[:1]
+        if isinstance(name, str):  # anything else is refused when the stages are built
+            if not isinstance(item, dict):
+                item = {name: None if isinstance(item, str) else item.model_dump()}
+            stages[i] = item | {name: merge_values(item[name], value)}
+    node[way[-1]] = stages

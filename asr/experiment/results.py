@@ -21,7 +21,7 @@ class SetResult:
     hypotheses: dict[str, tuple[str, ...]]
     score: Score
     earlier: dict[str, Score]
-    """The passes before the last: `unadapted`, then by the adapter that each followed."""
+    """The passes before the last: the first, then by the adapter that each followed."""
     tuned_on: bool = False
 
     @cached_property

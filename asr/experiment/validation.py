@@ -6,7 +6,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import PydanticCustomError
 
 from asr.errors import AsrError, suggest
-from asr.experiment.layers import stage_name
+from asr.experiment.layers import as_list, stage_name
 from asr.system.registry import stage_class
 from asr.system.stage import Stage
 
@@ -68,22 +68,24 @@ def _explain(model: type[BaseModel], detail: Any) -> str:
 def build_stages(slot: str, items: Any) -> tuple[Any, ...]:
     """Stages from a list of `name` and `name: {options}`."""
     stages, problems = [], []
-    for item in items if isinstance(items, list | tuple) else [] if items is None else [items]:
+    for item in as_list(items):
         name = stage_name(item)
         place = getattr(name, "place", slot)
         try:
-            stages.append(item if isinstance(item, Stage) else _build_stage(slot, item, name, place))
+            stages.append(_build_stage(slot, item, name, place))
         except AsrError as error:
-            problems += [
-                p if p.startswith(place.rpartition(":")[0] or place) else f"{place}: {p}"
-                for p in error.problems
-            ]
+            placed = ("--set ", place.rpartition(":")[0] or place)
+            problems += [p if p.startswith(placed) else f"{place}: {p}" for p in error.problems]
     if problems:
         raise PydanticCustomError("stages", "{problems}", {"problems": problems})
     return tuple(stages)
 
 
 def _build_stage(slot: str, item: Any, name: Any, place: str) -> Stage:
+    if isinstance(item, Stage):
+        if item.slot != slot:
+            raise AsrError(f"'{name}' belongs under '{item.slot}'")
+        return item
     if not isinstance(name, str) or (isinstance(item, dict) and len(item) != 1):
         raise AsrError("a stage is `name` or `name: {options}`, with its options indented below its name")
     options = item[name] if isinstance(item, dict) else None

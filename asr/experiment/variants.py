@@ -11,7 +11,7 @@ from pydantic import Field
 
 from asr.errors import AsrError, suggest
 from asr.experiment.config import Config, load_config
-from asr.experiment.layers import STAGE_LISTS, Overrides, Source, merge, override_pairs, stage_name
+from asr.experiment.layers import Overrides, Source, override_pairs, stage_name, stage_path
 from asr.experiment.validation import validated
 from asr.system.stage import AudioStage, Options, Stage
 
@@ -71,7 +71,8 @@ def expand(
     source: Source | Config, overrides: Overrides, only: Sequence[str]
 ) -> tuple[Config, list[Variant]]:
     """The config itself and its variants. `only` keeps some by name, and their baselines."""
-    base, given = load_config(source, overrides), override_pairs(overrides)
+    given = override_pairs(overrides)
+    base = _load(source, given, optional=[key for key, _ in given])
     section = base.ablate or getattr(source, "ablate", None)
     options = validated(AblateOptions, section or {}, "config", "ablate")
     if not (options.variants or options.grid or options.leave_one_out):
@@ -86,6 +87,7 @@ def expand(
     chief = _chief(options, families)
     families = families if chief in families else {chief: {}} | families
     if options.leave_one_out:
+        _refuse_places([*grid, *(key for key, _ in given)])
         families |= _without_each(load(families[chief]), families[chief], options.leave_one_out)
     if len(families) * math.prod(map(len, grid.values())) > MOST_VARIANTS:
         raise AsrError(f"ablate: more than {MOST_VARIANTS} variants is too many; make the grid smaller")
@@ -106,6 +108,9 @@ def expand(
         if not values or not any(key in v.changes or v.error for v in variants):
             problem = "no variant has that stage; check its name" if values else "give at least one value"
             raise AsrError(f"{getattr(key, 'place', 'config')}: ablate.grid: {key}: {problem}")
+    configs = [base, *(variant.config for variant in variants if variant.config)]
+    if lost := [key for key, _ in given if not any(_reaches(config, key) for config in configs)]:
+        raise AsrError(f"{getattr(lost[0], 'place', lost[0])}: no variant has that stage; check its name")
     return base, _kept(_with_baselines(variants, options.baseline, chief), only)
 
 
@@ -123,28 +128,15 @@ def _chief(options: AblateOptions, families: Mapping[str, Changes]) -> str:
 
 def _load(source: Source | Config, pairs: Sequence[tuple[str, Any]], optional: Sequence[str]) -> Config:
     """Later pairs win. An `optional` key is dropped if it sets an option of a stage that is not there."""
-    changes: Changes = {}
-    for key, value in pairs:
-        changes[key] = merge({key: changes.pop(key)}, {key: value})[key] if key in changes else value
-    if doubtful := [key for key in changes if key in optional and _stage_path(key)]:
-        plain = load_config(source, {key: value for key, value in changes.items() if key not in doubtful})
-        changes = {
-            key: value for key, value in changes.items() if key not in doubtful or _reaches(plain, key)
-        }
-    return load_config(source, changes)
-
-
-def _stage_path(key: str) -> list[str]:
-    """The parts of a key up to the stage that it names, or none if it names no stage."""
-    parts = key.split(".")
-    if parts[0] in STAGE_LISTS:
-        return parts[:2] if parts[1:] else []
-    return parts[: parts.index("augment") + 2] if parts[0] == "corpus" and "augment" in parts[:-1] else []
+    if doubtful := {key for key in optional if stage_path(key)} & {key for key, _ in pairs}:
+        plain = load_config(source, [(key, value) for key, value in pairs if key not in doubtful])
+        pairs = [(key, value) for key, value in pairs if key not in doubtful or _reaches(plain, key)]
+    return load_config(source, pairs)
 
 
 def _reaches(config: Config, key: str) -> bool:
     """Whether the config has the stage, if any, that a key names."""
-    if not (path := _stage_path(key)):
+    if not (path := stage_path(key)):
         return True
     node = config.model_dump()
     for part in path[:-1]:
@@ -165,8 +157,18 @@ def _cells(family: str, changes: Changes, axes: Changes, labels: Mapping[str, st
         yield Variant(family, {k: v for k, v in changes.items() if k not in chosen} | chosen, point)
 
 
+def _refuse_places(keys: Sequence[str]) -> None:
+    for key in keys:
+        if (path := stage_path(key)) and path[-1].isdecimal():
+            raise AsrError(
+                f"{key}: leave_one_out moves the stages, so pick this one by its name, not its place"
+            )
+
+
 def _without_each(config: Config, changes: Changes, wanted: bool | Sequence[str]) -> dict[str, Changes]:
-    """The stage that reads audio and the one that makes the first model cannot be left out."""
+    """The stage that reads audio, the one that makes the first model, and required adapters always stay."""
+    adapters = [stage.name for stage in config.adapt]
+    required = {name for stage in config.train if adapters.count(name := stage.required_adapter() or "") == 1}
     lists: dict[str, Sequence[Stage]] = {
         "corpus.train.augment": config.corpus.train.augment,
         "frontend": config.frontend,
@@ -178,14 +180,17 @@ def _without_each(config: Config, changes: Changes, wanted: bool | Sequence[str]
         for key, stages in lists.items()
         for place, stage in enumerate(stages)
         if not isinstance(stage, AudioStage) and (key, place) != ("train", 0)
+        if not (key == "adapt" and stage.name in required)
     ]
     known = {name for _, _, names in removable for name in names}
     for name in (wanted := sorted(known) if isinstance(wanted, bool) else wanted):
         if name not in known:
             raise AsrError(f"ablate.leave_one_out: there is no '{name}' to leave out; {suggest(name, known)}")
     stage_names, found = [lists[key][place].name for key, place, _ in removable], {}
-    # The lists are spelt out in full, since naming `train` would otherwise drop the default recipe's others.
-    others = {key: value for key, value in changes.items() if ".".join(_stage_path(key)[:-1]) not in lists}
+    # All is spelt out, since naming `train` would otherwise drop the rest of the default recipe.
+    others = {key: value for key, value in changes.items() if ".".join(stage_path(key)[:-1]) not in lists}
+    if decode := config.decode.model_dump(exclude_defaults=True):
+        others["decode"] = decode
     for (key, place, names), name in zip(removable, stage_names, strict=True):
         if names & set(wanted):
             label = name if stage_names.count(name) == 1 else f"{name} ({key}.{place})"

@@ -56,6 +56,18 @@ def test_overrides_merge_with_a_variant_which_wins():
     assert (found["a"].config.decode.beam, found["a"].config.decode.lm_weight) == (7, 5)
 
 
+def test_an_override_in_short_form_survives_a_variants_long_form():
+    found = variants({"variants": {"a": {"corpus": {"train": {"copies": "frontend"}}}}}, ["corpus=an4"])
+    assert [v.config.corpus.name for v in found.values()] == ["an4", "an4"]
+
+
+def test_an_override_may_name_a_stage_that_only_a_variant_has():
+    section = {"variants": {"plp": {"frontend": ["plp", "deltas"]}}}
+    assert variants(section, ["frontend.plp.num_ceps=9"])["plp"].config.frontend[0].num_ceps == 9
+    with pytest.raises(AsrError, match="no variant has that stage"):
+        variants(section, ["frontend.ppl.num_ceps=9"])
+
+
 def test_leave_one_out_drops_exactly_one_stage():
     found = variants({"leave_one_out": True}, ["train.triphone.iterations=2"])
     assert list(found) == ["baseline", "without cmn", "without deltas", "without triphone"]
@@ -78,6 +90,17 @@ def test_leave_one_out_keeps_the_rest_of_the_default_recipe():
     for variant in others:
         assert len(stages(variant.config)) == len(stages(baseline.config)) - 1
         assert all(stage in stages(baseline.config) for stage in stages(variant.config))
+        assert variant.config.decode == baseline.config.decode
+        assert (variant.config.adapters, variant.config.train, variant.config.frontend) != (
+            baseline.config.adapters,
+            baseline.config.train,
+            baseline.config.frontend,
+        )
+
+
+def test_leave_one_out_refuses_a_stage_picked_by_its_place():
+    with pytest.raises(AsrError, match="not its place"):
+        variants({"leave_one_out": True}, ["train.1.iterations=3"])
 
 
 def test_only_keeps_the_baselines_too():

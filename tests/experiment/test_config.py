@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from asr import AsrError, check, load_config
+from asr import AsrError, check, load_config, run
 from asr.experiment.layers import BUNDLED
 
 PLAIN = "corpus: demo\ntrain: [monophone]\n"
@@ -72,6 +72,62 @@ def test_overrides_reach_stage_options_by_name_or_place(write):
     assert (config.train[1].states, config.frontend[0].num_ceps, config.decode.beam) == (77, 12, 9)
 
 
+def test_an_override_reaches_stages_however_they_are_written(write):
+    path = write("corpus: {name: demo, test: {augment: noise}}\ntrain: monophone")
+    config = load_config(path, ["corpus.test.augment.noise.source=pink", "train.monophone.iterations=2"])
+    assert config.corpus.test["test"].augment[0].source == ("pink",)
+    assert config.train[0].iterations == 2
+    with pytest.raises(AsrError, match="indented below"):
+        load_config(write("corpus: demo\ntrain:\n- monophone:\n  iterations: 3"), "train.0.alignments=1")
+
+
+def test_channel_is_an_option_of_a_lone_test_set_or_the_name_of_a_set(write, tmp_path):
+    tests = load_config(write("corpus: {train: a, test: b}"), ["corpus.test.channel=1"]).corpus.test
+    assert [(name, s.path, s.channel) for name, s in tests.items()] == [("test", tmp_path / "b", 1)]
+    tests = load_config(write("corpus: {train: a, test: {clean: b, channel: c}}")).corpus.test
+    assert list(tests) == ["clean", "channel"]
+
+
+def test_a_named_corpus_does_not_pose_as_the_test_sets_that_it_replaces(write):
+    text = "corpus: {train: a, test: {quiet: b, street: c, fast: {path: b, augment: [speed]}}}"
+    tests = load_config(write(text), ["corpus=demo"]).corpus.test
+    assert {name: (s.path, len(s.augment)) for name, s in tests.items()} == {
+        "test": (None, 0),
+        "fast": (None, 1),
+    }
+
+
+@pytest.mark.parametrize(
+    ("lm", "sets", "expected"),
+    [
+        ("{text: a, order: 4}", ["lm.text=train"], {"text": "train", "order": 4}),
+        ("a.arpa", ["lm.order=2", "lm.phones=true"], {"phones": True, "order": 2}),
+        ("{text: train}", ["lm.phones=false"], {"text": "train"}),
+        ("{phones: true, fold: timit39}", ["lm.text=train"], {"text": "train"}),
+        ("{words: a, loop: true}", ["lm.text=train"], {"text": "train"}),
+    ],
+)
+def test_a_new_language_model_keeps_the_options_that_apply_to_it(write, lm, sets, expected):
+    assert load_config(write(f"{PLAIN}lm: {lm}"), sets).lm.model_dump(exclude_defaults=True) == expected
+
+
+def test_an_order_that_would_be_ignored_is_refused(write):
+    with pytest.raises(AsrError, match=r"lm\.order has no effect"):
+        check(write(PLAIN + "lm: {path: a.arpa, order: 2}"))
+
+
+def test_null_gives_the_default_front_end_and_no_test_set(write):
+    config, inputs, _ = check(write(PLAIN), ["frontend=null", "corpus.test=null"])
+    assert (names(config.frontend), inputs.tests) == (["mfcc", "cmn", "deltas"], {})
+
+
+def test_a_test_set_that_is_also_dev_is_marked_as_tuned_on(write):
+    sets = ["train.monophone={iterations: 2, alignments: 1}", "corpus.test.part=dev", "decode.lm_weight=12"]
+    result = run(write(PLAIN), overrides=[*sets, "corpus.train.part=test", "decode.max_active=50"], jobs=1)
+    assert result.sets["test"].tuned_on
+    assert any("also in the dev set" in warning for warning in result.warnings)
+
+
 def test_the_resolved_config_is_itself_a_config(write):
     config = load_config(write("corpus: {train: a, test: {x: b, y: c}}\nlexicon: graphemes\nlm: {order: 2}"))
     assert load_config(write(config.as_yaml(), "elsewhere/resolved.yaml")) == config
@@ -99,6 +155,9 @@ def test_the_resolved_config_is_itself_a_config(write):
         ("extends: an5", r"c.yaml:1: .*did you mean 'an4'"),
         ("train: [monophone]", r"'corpus' is needed"),
         ("corpus: {train: a, test: {../x: b}}", r"will name a file"),
+        ("corpus: {train: a, test: {train: a}}", r"names the training set"),
+        ("corpus: some/folder", r"c.yaml:1: .*\{train: DIR, test: DIR\}"),
+        (PLAIN + "lm: {loop: true}", r"c.yaml:3: .*give `words`"),
         ("a: &a [*a]", r"levels"),
         (
             "a: &a [x, x]\n"
