@@ -20,6 +20,8 @@ FRAMES_EACH = 100
 """The fewest frames for each codeword: less data gives a smaller codebook."""
 SAMPLED_EACH, MOST_SAMPLED = 250, 400_000
 LAST_ITERATIONS = 4
+EVEN = 0.01
+"""The power of its frames that gives every environment nearly the same number of codewords."""
 
 
 def train_codebook(frames: Array, size: int, environment: Array | None = None) -> Gmm:
@@ -29,7 +31,7 @@ def train_codebook(frames: Array, size: int, environment: Array | None = None) -
     gmm = single_gaussians(members.moments(frames))
     total = min(size * members.size, len(frames) // FRAMES_EACH)
     for _ in range(math.ceil(math.log2(max(total / members.size, 1)))):
-        gmm = _iterate(split(gmm, total, power=0.0), members, frames, hard=True)  # parts the twins at once
+        gmm = _iterate(split(gmm, total, EVEN), members, frames, hard=True)  # parts the twins at once
         gmm = _iterate(gmm, members, frames)
     for _ in range(LAST_ITERATIONS):
         gmm = _iterate(gmm, members, frames)

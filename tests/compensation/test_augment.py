@@ -43,13 +43,12 @@ def added(copy):
 
 @pytest.mark.parametrize("source", ["white", "pink", "modulated", "varied", "babble"])
 def test_noise_has_the_snr_asked_for(speech, source):
-    from scipy.signal import butter, sosfiltfilt
-
-    band = butter(20, (300, 3400), "bandpass", fs=RATE, output="sos")
-    for copy in Noise(source=source, snr_db=[10, -5]).copies(speech[:1], speech, "test"):
-        signal, noise = (sosfiltfilt(band, x, padlen=0) for x in (load_audio(speech[0], RATE), added(copy)))
+    for copy in Noise(source=source, snr_db=[10, 5]).copies(speech[:1], speech, "test"):
+        signal, noise = (
+            np.abs(np.fft.fft(x)[300:3400]) ** 2 for x in (load_audio(speech[0], RATE), added(copy))
+        )
         snr = float(copy.condition.removeprefix(f"{source}_").removesuffix("dB"))
-        assert 10 * np.log10(signal.var() / noise.var()) == pytest.approx(snr, abs=0.7)
+        assert 10 * np.log10(signal.sum() / noise.sum()) == pytest.approx(snr, abs=0.01)
 
 
 def test_tests_get_the_grid_and_training_three_conditions_a_speaker(speech):

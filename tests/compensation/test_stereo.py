@@ -22,6 +22,7 @@ def utterances(codebook, draw):
 def test_a_codebook_finds_planted_clusters(codebook, draw):
     frames = draw(codebook, 8000)[0]
     found = train_codebook(frames, 16)
+    assert [len(train_codebook(frames, size).weights) for size in (2, 5)] == [2, 5]
     assert soft_labels(found, frames).log_likelihood > soft_labels(codebook, frames).log_likelihood - 80
 
 
