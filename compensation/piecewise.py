@@ -70,7 +70,7 @@ class Regression(Additive):
     @classmethod
     def of(cls, posteriors: Posteriors, regressors: Array, targets: Array) -> "Regression":
         size = regressors.shape[1]
-        both = np.hstack([regressors, targets])
+        both = np.hstack([regressors, targets], dtype=np.float64)
         products = np.zeros((posteriors.size, size, both.shape[1]))
         for region, frame, weight in by_region(posteriors):
             rows = both[frame]

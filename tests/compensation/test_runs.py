@@ -22,7 +22,7 @@ def base(tmp_path_factory):
         for file in (demo / "train").iterdir():
             lines = [line for line in file.read_text().splitlines(keepends=True) if line < last]
             (root / part / file.name).write_text("".join(lines))
-    noise = {"audio_root": demo, "augment": [{"noise": {"source": "pink", "snr_db": 15}}]}
+    noise = {"audio_root": demo, "augment": [{"noise": {"source": "pink", "snr_db": 0}}]}
     return {
         "corpus": {part: {"path": root / part, **noise} for part in ("train", "test")},
         "lexicon": demo / "lexicon.txt",

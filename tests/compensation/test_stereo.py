@@ -36,7 +36,7 @@ def test_little_data_gives_a_small_codebook(codebook, draw):
 )
 def test_a_constant_shift_is_undone(fit_pairs, utterances, stage):
     _, out = fit_pairs(stage, [x + np.arange(6) for x in utterances], utterances)
-    assert np.abs(out - np.concatenate(utterances)).max() < 0.1
+    assert np.abs(out - np.concatenate(utterances)).max() < 0.01
 
 
 def test_splice_leaves_no_mean_residual(fit_pairs, utterances, rng):
