@@ -1,5 +1,4 @@
 import re
-import shutil
 from pathlib import Path
 
 import pytest
@@ -9,10 +8,11 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 
 @pytest.mark.parametrize("page", ["using-models.md", "formats.md"])
-def test_the_python_examples_run(page, model_file, whole_words, spoken, tmp_path, monkeypatch, capsys):
+def test_the_python_examples_run(page, model, whole_words, spoken, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    shutil.copy(model_file, "model.asr")
+    model.save("model.asr")
     whole_words.save("whole_words.asr")
     soundfile.write("speech.wav", spoken[1].samples, whole_words.rate)
     exec("\n".join(re.findall(r"```python\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)), {})
-    assert "thirty" in capsys.readouterr().out
+    heard = (whole_words if page == "formats.md" else model).transcribe("speech.wav").text
+    assert heard and heard in capsys.readouterr().out.splitlines()
