@@ -95,7 +95,7 @@ def test_the_mce_gradient_is_that_of_its_objective(task):
         partial(classification, 0.01),
     )
     gradient = slope_at(task, criterion, params["table"], strings).gradient
-    step = 0.002 * gradient / np.abs(gradient).max()
+    step = 2e-4 * gradient / np.abs(gradient).max()  # small, so that the best paths stay the same
     up, down = (slope_at(task, criterion, sign * step, strings).objective for sign in (1, -1))
     assert up > down
     assert (up - down) / 2 == pytest.approx(np.sum(step * gradient), rel=0.05)

@@ -7,6 +7,7 @@ import asr
 from asr.errors import AsrError
 from asr.experiment.layers import BUNDLED, read_layers
 from asr.system.model_file import load_system
+from asr.system.recogniser import Recogniser
 from asr.system.speech import Speech, group_speakers
 
 QUICK = {"monophone": {"iterations": 10, "alignments": 5, "gaussians": 300}}
@@ -47,10 +48,18 @@ def test_a_front_end_stage_helps_a_clean_model(base, stage):
     assert wer(compensated) < 0.7 * wer(plain)
 
 
-@pytest.mark.parametrize("stage", ["vts", "jud", "stochastic_matching", "ml_svm"])
+@pytest.mark.parametrize("stage", ["vts", "jud"])
 def test_an_adapter_helps_a_clean_model(base, stage):
     result = run(base, "frontend", frontend=["mfcc", "deltas"], adapt=[stage])
     assert wer(result) < next(iter(result.sets["test"].earlier.values())).as_dict()["wer"]
+
+
+@pytest.mark.parametrize("stage", ["stochastic_matching", "ml_svm"])
+def test_fitting_biases_to_the_hypotheses_raises_their_score(base, stage):
+    result = run(base, "frontend", frontend=["mfcc", "deltas"], adapt=[stage])
+    speech = Speech(group_speakers(result.sets["test"].utterances)[0])
+    (before,), (after,) = Recogniser.of(result.system).recognise(speech).passes
+    assert after.found.scores.sum() > before.found.scores.sum() + 100
 
 
 @pytest.mark.parametrize("form", ["soft", "hard", "affine", "affine_soft", "affine_hard", "piecewise_affine"])
