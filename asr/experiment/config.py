@@ -9,7 +9,7 @@ import yaml
 from pydantic import Field, PlainSerializer, PlainValidator, field_validator, model_validator
 
 from asr.errors import AsrError
-from asr.experiment.layers import Overrides, Source, as_list, assemble, read_layers
+from asr.experiment.layers import Overrides, Source, as_list, assemble, read_layers, written_path
 from asr.experiment.merging import Raw
 from asr.experiment.speaker_options import SpeakerOptions
 from asr.experiment.validation import build_stages, validated
@@ -186,5 +186,5 @@ def resolve(raw: Raw, overrides: Overrides = (), name: str = "config") -> Config
     for plugin in raw["plugins"]:
         if not isinstance(plugin, str | Path):
             raise AsrError(f"{name}: 'plugins' is a list of Python files")
-        load_plugin(getattr(plugin, "folder", Path()) / Path(plugin).expanduser())
+        load_plugin(written_path(plugin, getattr(plugin, "folder", Path())))
     return validated(Config, raw, name)

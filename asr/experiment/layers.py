@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Mapping, Sequence
 from os import PathLike
+from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +22,13 @@ _STAGE_LISTS = {"frontend", "train", "adapt"}
 _PLAIN_FRONTEND = ["mfcc", "cmn", "deltas"]
 
 
+def written_path(name: str | PathLike[str], folder: Path) -> Path:
+    return folder / expanduser(name)  # noqa: PTH111  (Path's raises for ~unknown)
+
+
 def find_config(name: str | PathLike[str], folder: Path) -> Path:
     """A path counted from `folder`, or the name of a bundled config."""
-    path = folder / Path(name).expanduser()
+    path = written_path(name, folder)
     bundled = {p.stem: p for p in (BUNDLED / "configs").glob("*.yaml")}
     if path.is_file():
         return path

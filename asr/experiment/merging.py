@@ -48,7 +48,7 @@ def _without_places(corpus: Raw) -> Raw:
     def stripped(spec: Any) -> Any:
         return {k: v for k, v in spec.items() if k not in _PLACE_KEYS} if isinstance(spec, dict) else spec
 
-    kept = {key: stripped(spec) for key, spec in corpus.items() if key not in ("dev", "test")}
+    kept = {key: stripped(spec) for key, spec in corpus.items() if key != "dev"}
     if isinstance(tests := corpus.get("test"), dict):
         kept["test"] = {}
         for name, spec in tests.items():

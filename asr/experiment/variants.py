@@ -73,8 +73,8 @@ def expand(
     """The config itself and its variants. `only` keeps some by name, and their baselines."""
     given = override_pairs(overrides)
     base = _load(source, given, optional=[key for key, _ in given])
-    section = base.ablate or getattr(source, "ablate", None)
-    options = validated(AblateOptions, section or {}, "config", "ablate")
+    section: Any = base.ablate or getattr(source, "ablate", None) or {}
+    options = validated(AblateOptions, section, "config", "ablate")
     if not (options.variants or options.grid or options.leave_one_out):
         raise AsrError("the config has nothing to compare; give `ablate:` variants, a grid or leave_one_out")
     # Typing loses the file and line of each key, so the values are taken as they were written.

@@ -65,10 +65,18 @@ def parse_yaml(source: str, name: str, folder: Path, numbered: bool = True) -> A
         raise AsrError(f"{name}: more than {DEEPEST} levels is too much; simplify the file") from None
     except yaml.YAMLError as error:
         problem, mark = getattr(error, "problem", None) or str(error), getattr(error, "problem_mark", None)
-        remedy = (
-            "indent with spaces, not tabs"
-            if "'\\t'" in problem
-            else "check the indentation, brackets and quotes"
-        )
-        raise AsrError(f"{place(mark)}: this is not valid YAML ({problem}); {remedy}") from None
+        raise AsrError(
+            f"{place(mark)}: this is not valid YAML ({problem}); {_remedy(problem, source)}"
+        ) from None
     return None if root is None else convert(root, 0)
+
+
+def _remedy(problem: str, source: str) -> str:
+    if "'\\t'" in problem:
+        return "indent with spaces, not tabs"
+    if "'`'" in problem:
+        return "remove the ``` lines of Markdown"
+    if "\xa0" in source:
+        line = source.count("\n", 0, source.index("\xa0")) + 1
+        return f"line {line} has a no-break space, as pasted text often does; retype it"
+    return "check the indentation, brackets and quotes"

@@ -56,7 +56,7 @@ def ablation_csv(result: AblationResult) -> str:
     records = [row.as_dict() for row in result.rows]
     records += [{"variant": variant.name, "error": variant.error} for variant in result.failed]
     header = list(dict.fromkeys([*(key for record in records for key in record), "error"]))
-    lines = [header, *([record.get(key) for key in header] for record in records)]
+    lines: list[list[Any]] = [header, *([record.get(key) for key in header] for record in records)]
     return "".join(",".join(map(csv_cell, line)) + "\n" for line in lines)
 
 

@@ -117,7 +117,7 @@ def test_an_order_that_would_be_ignored_is_refused(write):
 
 
 def test_null_gives_the_default_front_end_and_no_test_set(write):
-    config, inputs, _ = check(write(PLAIN), ["frontend=null", "corpus.test=null"])
+    config, inputs, _ = check(write(PLAIN), ["frontend=null", "corpus.test=null", "corpus=demo"])
     assert (names(config.frontend), inputs.tests) == (["mfcc", "cmn", "deltas"], {})
 
 
@@ -151,6 +151,9 @@ def test_the_resolved_config_is_itself_a_config(write):
         ("corpus: demo\ntrain:\n  - monophone:\n    iterations: 3", r"c.yaml:3: .*indented below"),
         ("corpus: demo\ntrain: [cmvn]", r"c.yaml:2: .*belongs under 'frontend'"),
         ("corpus:\n\ttrain: a", r"c.yaml:2: .*not tabs"),
+        ("corpus: demo\ndecode:\xa0\n  beam: 3", r"line 2 has a no-break space"),
+        ("```yaml\ncorpus: demo\n```", r"c.yaml:1: .*Markdown"),
+        ("extends: ~nobody9/c.yaml", r"neither a file"),
         ("extends: c.yaml", r"extends itself"),
         ("extends: an5", r"c.yaml:1: .*did you mean 'an4'"),
         ("train: [monophone]", r"'corpus' is needed"),
