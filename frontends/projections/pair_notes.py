@@ -47,11 +47,12 @@ class Findings:
 
     @cached_property
     def columns(self) -> dict[str, Array]:
-        """Pairs with the most errors first, and then the nearest."""
+        """Most errors first, but those within silence cost no word; then the nearest of the others."""
         before, after = self.before, self.after
         i, j = np.triu_indices(len(self.pdfs), 1)
         errors, later = ((pairs.confusions + pairs.confusions.T)[i, j] for pairs in (before, after))
-        order = np.argsort(np.where(errors + later > 0, -errors, before.distances[i, j]), kind="stable")
+        costly = errors * ~(before.silent[i] & before.silent[j])
+        order = np.argsort(np.where(errors + later > 0, -costly, before.distances[i, j]), kind="stable")
         order = order[: max(MOST_ROWS, np.count_nonzero(errors + later))]
         i, j, phones = i[order], j[order], self.model.tying.pdf_phone[self.pdfs]
         return {

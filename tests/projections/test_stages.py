@@ -127,7 +127,7 @@ def test_confusions_are_reported_pair_by_pair(stage, lda, data):
     assert {type(note) for note in notes} == {Curve, Table, Plot, Heatmap}
     pairs = next(note.columns for note in notes if isinstance(note, Table))
     errors = pairs["a_as_b"] + pairs["b_as_a"]
-    assert errors[0] == errors.max() > 0
+    assert errors[0] == errors[pairs["kind"] != "silence-silence"].max() > 0
     assert_allclose(pairs["error_rate"] * pairs["frames"], errors)
     names = {*pairs["class_a"], *pairs["class_b"]}
     assert len(errors) == len(names) * (len(names) - 1) // 2
