@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
@@ -59,7 +59,7 @@ def track(items: Iterable[T], description: str, total: int | None = None) -> Ite
         yield from items
         return
     display = _displays[-1]
-    task = display.add_task(description, total=len(items) if hasattr(items, "__len__") else total)
+    task = display.add_task(description, total=len(items) if isinstance(items, Sized) else total)
     try:
         for item in items:
             yield item

@@ -2,8 +2,8 @@
 
 usage: python benchmarks/hard_cases.py TASK_DIR [CASE...]
 
-Every case is tested on the task's held-out speakers. Isolated words are digits cut at the bounds that a forced
-alignment gives them, so they are model-labelled and have no silence around them.
+Every case is tested on the task's held-out speakers. Isolated words are digits cut at the bounds that a
+forced alignment gives them, so they are model-labelled and have no silence around them.
 """
 
 import sys

@@ -4,7 +4,7 @@ A token is a graph state that is alive at one frame. Layer t + 1 holds the token
 and layer 0 those that the search began with. Scores are scaled acoustics plus language weights.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from asr.jit import bare_kernel, inner_kernel
 
 BINS = 256
 LOWEST = -1e300
-_u = np.uint32  # numba skips its check for negative indices when they are unsigned
+_u: Any = np.uint32  # numba skips its check for negative indices when they are unsigned
 
 
 class Emitter(NamedTuple):
@@ -314,7 +314,7 @@ def search_batch(
         sizes = link_bounds[u], node_bounds[u]
         if best > -np.inf:
             for t in range(bounds[u + 1] - 1, bounds[u] - 1, -1):
-                path[t], winner = state[winner], np.int64(back[winner])
+                path[t], winner = state[winner], back[winner]
             if lattice_beam > 0:
                 span, threshold = (bounds[u], bounds[u + 1]), best - lattice_beam
                 sizes = _keep_links(graph, emitter, weights, tokens, span, complete, threshold, links, sizes)

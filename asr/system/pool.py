@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from typing import Protocol, TypeVar
 
 T = TypeVar("T")
@@ -31,7 +30,7 @@ class Threads:
             return
         executor = ThreadPoolExecutor(self.jobs)
         try:
-            yield from in_order(partial(executor.submit, function), items, self.jobs)
+            yield from in_order(lambda item: executor.submit(function, item), items, self.jobs)
         finally:
             executor.shutdown(cancel_futures=True)
 

@@ -121,7 +121,7 @@ class Speech:
             return self.remember(head, Batch.of([reader.read(u) for u in self._audio.utterances]))
         if self._store is None or not isinstance(self._audio, Speaker):
             return self.remember(head, compute()[0])
-        key = digest("frames", head.key, self._audio.key, source_digest("asr.corpus.audio"))
+        key = digest("frames", head.key, self._audio.key, source_digest(__name__))
         batch, unreadable = self._store.fetch(key, compute)
         self.unreadable |= dict(unreadable)
         return self.remember(head, batch)

@@ -7,6 +7,7 @@ what `asr stages` shows.
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
@@ -43,7 +44,7 @@ class Options(BaseModel):
 def _anchored(value: Any, raw: Any) -> Any:
     """Paths are absolute, counted from the folder of the config file that their text came from."""
     if isinstance(value, Path):
-        return (getattr(raw, "folder", Path.cwd()) / value.expanduser()).resolve()
+        return (getattr(raw, "folder", Path.cwd()) / os.path.expanduser(value)).resolve()  # noqa: PTH111
     if isinstance(value, list | tuple):
         items = raw if isinstance(raw, list | tuple) and len(raw) == len(value) else [raw] * len(value)
         return type(value)(_anchored(item, text) for item, text in zip(value, items, strict=True))
