@@ -13,7 +13,9 @@ def adapt(
     model: ModelFile,
     corpus: Corpus,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The new model file.")],
-    speaker: Annotated[str | None, typer.Option(metavar="NAME", help="Whose speech, if there are several.")] = None,
+    speaker: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Whose speech, if there are several.")
+    ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file at --out.")] = False,
     part: Part = None,
     channel: Channel = None,
@@ -33,7 +35,9 @@ def adapt(
         raise AsrError(at(out, None, "exists already; choose another name, or add --overwrite"))
     with progress.shown():
         system = load(model, plugins=plugins or ()).system
-        utterances = read_corpus(corpus, part=part, channel=channel, allow_commands=allow_commands, need_text=False)
+        utterances = read_corpus(
+            corpus, part=part, channel=channel, allow_commands=allow_commands, need_text=False
+        )
         chosen = one_speaker(utterances, speaker)
         personal = personalise(system, chosen)
     out.parent.mkdir(parents=True, exist_ok=True)
