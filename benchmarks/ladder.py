@@ -3,10 +3,12 @@
 usage: KALDI_BIN=DIR KALDI_S5=DIR python benchmarks/ladder.py TASK_DIR WORK_DIR [ROW...]
 
 TASK_DIR comes from prepare.py. Kaldi's log is kept in WORK_DIR, and is read again if it is there. Its times
-leave out its scoring and its choice of LM weight; ours include both, and the report.
+leave out its scoring and its choice of LM weight; ours include both, and the report. Without KALDI_BIN,
+only our side runs.
 """
 
 import json
+import os
 import re
 import sys
 import tempfile
@@ -23,6 +25,8 @@ def kaldi(task: Path, work: Path) -> dict[str, tuple[float, float]]:
     """Seconds and WER up to the triphone decode, and for the whole ladder."""
     log, test = work / "kaldi.log", "test" if (task / "test").is_dir() else "dev"
     if not log.exists():
+        if "KALDI_BIN" not in os.environ:
+            return {}
         command = [Path(__file__).with_name("run_kaldi.sh"), task, work / "kaldi", "train", test]
         systems = "tri1 tri3" if test == "test" else "tri3"
         log.write_text(measure(command, DECODE=systems, **KALDI_SETTINGS.get(task.name, {})).stdout)
@@ -42,7 +46,7 @@ def main(task: Path, work: Path, chosen: list[str]) -> None:
     peers, config, out = kaldi(task, work), task / "task.yaml", work / "ours"
     run = [*ASR, "run", config, "--out", out, "--no-cache", "--jobs"]
     api = f"import asr; asr.run({str(config)!r}, {str(out)!r}, [{LADDER!r}], jobs=2, cache=False)"
-    measure([*ASR, "run", "demo", "--out", work / "warm-up", "--no-cache"])
+    measure([*ASR, "run", "demo", "--out", work / "warm-up", "--no-cache"])  # compiles the kernels
     with tempfile.TemporaryDirectory() as no_kernels:
         rows = {
             "triphone": ("tri1", [*run, 2, "--set", TRIPHONE], {}),

@@ -97,8 +97,9 @@ def test_speech_held_out_for_tuning_is_not_in_the_sample(demo_run, few):
     system, held = demo_run.system, HeldOut.of(few)
     sampled = set(map(bytes, Tandem()._sample(system, few).frames))
     for speaker in few.speakers:
-        frames = Speech(speaker, few.workshop.store).features(system.frontend).frames
-        assert sampled.isdisjoint(map(bytes, frames)) == (speaker.utterances[0] in held)
+        batch = Speech(speaker, few.workshop.store).features(system.frontend)
+        for utterance, frames in zip(speaker.utterances, batch.split(), strict=True):
+            assert sampled.isdisjoint(map(bytes, frames)) == (utterance in held)
     assert held.ids
 
 

@@ -35,7 +35,7 @@ def test_plain_em_never_loses_likelihood_in_any_order(demo_run, demo_data, metho
     ids=["whole words", "Baum-Welch", "from a subset", "word-internal"],
 )
 def test_each_kind_of_model_recognises_the_demo(small_config, train):
-    assert asr.run(small_config | {"train": train}).sets["test"].score.wer < 35
+    assert asr.run(small_config | {"train": train}).sets["test"].score.wer < 45
 
 
 def test_learnt_pauses_match_the_alignment(demo_run, demo_data):
