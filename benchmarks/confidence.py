@@ -16,13 +16,13 @@ from threadpoolctl import threadpool_limits
 from asr.arrays import Array
 from asr.corpus.read import read_corpus
 from asr.corpus.survey import survey
-from asr.experiment.tuning import spread
 from asr.scoring.edits import unit_script
 from asr.scoring.wer import Vocabulary, edit_distance
 from asr.search.lattice.build import word_lattices
 from asr.search.lattice.lattice import Lattice
 from asr.search.lattice.risk import Word, consensus
 from asr.search.lattice.words import calibrated, predictors
+from asr.system.dataset import spread
 from asr.system.model_file import load_system
 from asr.system.recogniser import Recogniser
 from asr.system.speech import Speaker, Speech, group_speakers

@@ -20,13 +20,13 @@ from threadpoolctl import threadpool_limits
 
 from asr.corpus.read import read_corpus
 from asr.corpus.survey import survey
-from asr.experiment.tuning import spread
 from asr.language.estimate import estimate_ngram
 from asr.language.lexicon import Lexicon, Pronunciation
 from asr.language.word_graph import WordGraph
 from asr.scoring.wer import edit_distance
 from asr.search.lattice.build import word_lattices
 from asr.search.lattice.rescore import rescored
+from asr.system.dataset import spread
 from asr.system.model_file import load_system
 from asr.system.recogniser import Recogniser
 from asr.system.speech import Speaker, Speech, group_speakers
