@@ -144,7 +144,7 @@ class Subspace(SpeakerAdapter):
         def visit(shard: Shard, batch: Batch, alignment: Alignment) -> list[tuple[str, list[R]]]:
             found = []
             for speaker, span in shard.spans():
-                own = weighted_posteriors(alignment.select(range(span.start, span.stop)), model.tying, 0.0)
+                own = weighted_posteriors(alignment.part(span), model.tying, 0.0)
                 if speaker.key in chosen and len(own.frame) >= FEWEST_FRAMES:
                     frames, starts = (
                         batch.part(span).frames,

@@ -109,7 +109,7 @@ class WarpOptions(Options):
         def try_shard(shard: Shard, alignment: Alignment) -> dict[str, Trials]:
             found = {}
             for speaker, span in shard.spans():
-                evidence = Evidence(Speech(speaker), alignment.select(range(span.start, span.stop)))
+                evidence = Evidence(Speech(speaker), alignment.part(span))
                 if trials := self.try_warps(system, evidence, warps):
                     found[speaker.key] = trials
             return found

@@ -93,13 +93,13 @@ def _search(graph: Graph, system: System, speech: Speech, beam: Beam) -> Pass:
 
 def _parts(whole: Pass, step: Step[AdaptStage], graph: Graph) -> Iterator[tuple[Evidence, Graph]]:
     """What the adapter sees at a time, with the graph for those utterances."""
-    speech, alignment = whole.speech, whole.found.alignment
+    evidence = Evidence(whole.speech, whole.found.alignment)
     if not step.stage.per_utterance():
-        yield Evidence(speech, alignment), graph
+        yield evidence, graph
         return
-    for u in range(len(speech)):
+    for u in range(len(whole.speech)):
         own = graph if len(graph.starts) == 1 else graph.starting_at(graph.starts[u : u + 1])
-        yield Evidence(speech.select([u]), alignment.select([u])), own
+        yield evidence.select([u]), own
 
 
 def adapted(system: System, step: Step[AdaptStage], evidence: Evidence) -> System:

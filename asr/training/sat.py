@@ -53,7 +53,7 @@ class Sat(TrainStage, TiedSchedule, TransformOptions):
         def estimate(shard: Shard, batch: Batch, alignment: Alignment, old: list[Voice]) -> dict[str, Voice]:
             voices = {}
             for (speaker, span), voice in zip(shard.spans(), old, strict=True):
-                own = alignment.select(range(span.start, span.stop))
+                own = alignment.part(span)
                 posteriors = weighted_posteriors(own, model.tying, self.silence_weight)
                 stats = frame_stats(model.gmm, batch.part(span).frames, posteriors)
                 voices[speaker.key] = replace(voice, steps=self.refined(voice.steps, stats, prior))

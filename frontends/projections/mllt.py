@@ -9,11 +9,11 @@ from pydantic import Field
 
 from asr.acoustic.gmm import Gmm
 from asr.acoustic.stats import Additive, Posteriors
-from asr.acoustic.tying import GARBAGE_ID
 from asr.arrays import Array, offsets_of, ranges
 from asr.search.alignment import Alignment
 from asr.system.context import Affine
 from asr.system.dataset import Dataset
+from asr.system.evidence import pdf_weights
 from asr.system.frames import Batch, FrameInfo
 from asr.system.frontend import Step, Voice
 from asr.system.notes import Curve
@@ -128,7 +128,7 @@ class Mllt(TrainStage, Schedule):
 
     def _residuals(self, trainer: Trainer) -> Residuals:
         gmm, tying = trainer.system.model.gmm, trainer.system.model.tying
-        weights = np.where(tying.pdf_phone <= GARBAGE_ID, self.silence_weight, 1.0)
+        weights = pdf_weights(tying, self.silence_weight)
         weights /= max(math.ceil(weights[gmm.pdf] @ gmm.counts / ENOUGH_FRAMES), 1)
 
         def count(batch: Batch, alignment: Alignment) -> Residuals:
