@@ -11,17 +11,17 @@ from asr.errors import AsrError
 from asr.system.dataset import Dataset
 from asr.system.frames import Batch, FrameInfo
 from asr.system.frontend import Frontend
-from asr.system.stage import FrameStage
 from compensation.codebook import restored, soft_labels, stored
 from compensation.mismatch import Mismatch, clean_codebook
 from compensation.quiet import loudness, quietest
 from compensation.surroundings import VtsOptions, estimate
+from frontends.batched import BatchedStage
 
 SILENCE_SHARE = 0.2
 """CDCN takes the quietest codewords, up to this weight in all, for silence."""
 
 
-class BlindStage(FrameStage, VtsOptions):
+class BlindStage(BatchedStage, VtsOptions):
     remove_channel: bool = Field(
         default=False,
         description="Subtract each utterance's channel too, for a front-end with no `cmn` after this.",
@@ -42,15 +42,9 @@ class BlindStage(FrameStage, VtsOptions):
         """What the channel, (S,), and the noise, (T, S), have added to one utterance."""
         raise NotImplementedError
 
-    def apply(self, frames: Array, info: FrameInfo, params: Params) -> Array:
-        return self.apply_speaker(Batch.of([frames]), info, params).frames
-
     def apply_speaker(self, batch: Batch, info: FrameInfo, params: Params) -> Batch:
-        clean, mismatch, out = (
-            restored(params),
-            Mismatch.of(info, self.name, self.phase),
-            batch.with_frames(batch.frames.copy()),
-        )
+        clean, mismatch = restored(params), Mismatch.of(info, self.name, self.phase)
+        out = batch.with_frames(batch.frames.copy())
         for frames in filter(len, out.split()):
             channel, noise = self.distortion(frames, info, clean, mismatch)
             frames -= noise + self.remove_channel * channel
@@ -98,7 +92,6 @@ class Cdcn(BlindStage):
                 noise = silent @ moments.sums / count
             if (count := moments.counts @ ~silent) >= 1:
                 channel = ~silent @ (moments.sums - moments.counts[:, None] * (clean.means + shifts)) / count
-        channel, shifts, posteriors = max(
-            tried, key=lambda one: one[2].log_likelihood
-        )  # this is not exact EM
+        # This is not exact EM, so the last iterate need not be the best.
+        channel, shifts, posteriors = max(tried, key=lambda one: one[2].log_likelihood)
         return channel, posteriors.expect(shifts, len(frames))

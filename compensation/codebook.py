@@ -22,6 +22,8 @@ SAMPLED_EACH, MOST_SAMPLED = 250, 400_000
 LAST_ITERATIONS = 4
 EVEN = 0.01
 """The power of its frames that gives every environment nearly the same number of codewords."""
+SMALLEST_POSTERIOR = 0.02
+"""A region with less is not worth a matrix product."""
 
 
 def train_codebook(frames: Array, size: int, environment: Array | None = None) -> Gmm:
@@ -69,8 +71,12 @@ def fit_environments(
         data, head.info.hop_seconds, count * size, rows, data.features(head), data.features(frontend, voices)
     )
     noise, frames = (np.ascontiguousarray(part) for part in np.hsplit(both, [head.info.dim]))
-    cluster = hardened(soft_labels(train_codebook(noise, count), noise), len(noise)).index
-    return train_codebook(frames, size, np.unique(cluster, return_inverse=True)[1])
+    return train_codebook(frames, size, nearest(train_codebook(noise, count), noise))
+
+
+def nearest(codebook: Gmm, frames: Array) -> Array:
+    """(T,) each frame's likeliest codeword, with those that are used numbered from 0."""
+    return np.unique(hardened(soft_labels(codebook, frames), len(frames)).index, return_inverse=True)[1]
 
 
 def environments(codebook: Gmm, frames: Array, bounds: Array) -> Array:
@@ -88,11 +94,22 @@ def soft_labels(codebook: Gmm, frames: Array, environment: Array | None = None) 
     return Posteriors.of_labels(labels, codebook.n_pdfs).of_gaussians(codebook, frames)
 
 
+def _peaks(posteriors: Posteriors) -> Array:
+    """For each entry, the largest weight of its frame."""
+    best = np.zeros(posteriors.frame.max(initial=0) + 1, np.float32)
+    np.maximum.at(best, posteriors.frame, posteriors.weight)
+    return best[posteriors.frame]
+
+
+def pruned(posteriors: Posteriors) -> Posteriors:
+    """Without each frame's unlikely classes, and summing to 1 again."""
+    kept = posteriors.scaled(posteriors.weight >= SMALLEST_POSTERIOR * _peaks(posteriors))
+    return kept.scaled(1 / np.bincount(kept.frame, kept.weight)[kept.frame])
+
+
 def hardened(posteriors: Posteriors, n_frames: int) -> Posteriors:
     """All of each frame's weight on its likeliest class, in the order of the frames."""
-    best, labels = np.zeros(n_frames, np.float32), np.full(n_frames, -1)
-    np.maximum.at(best, posteriors.frame, posteriors.weight)
-    wins = posteriors.weight == best[posteriors.frame]
+    labels, wins = np.full(n_frames, -1), posteriors.weight == _peaks(posteriors)
     labels[posteriors.frame[wins]] = posteriors.index[wins]
     return Posteriors.of_labels(labels, posteriors.size)
 

@@ -17,15 +17,12 @@ from asr.system.dataset import Dataset
 from asr.system.frames import Batch, FrameInfo
 from asr.system.frontend import Step
 from asr.system.notes import Plot, Series
-from asr.system.stage import TrainStage
 from asr.system.system import System
 from compensation.mapping import (
-    RegionOptions,
+    MappingTraining,
     VectorMapping,
     last_mapping,
-    mapped_info,
     pulls,
-    refuse_after_sat,
     with_mapping,
 )
 
@@ -48,7 +45,7 @@ def signed(parts: Sequence[Posteriors], factors: Sequence[Array | float]) -> Pos
     )
 
 
-class BiasTraining(TrainStage, RegionOptions):
+class BiasTraining(MappingTraining):
     """Continues the biases of a mapping that ends the front-end, or else adds a mapping."""
 
     objective_name: ClassVar[str]
@@ -56,9 +53,6 @@ class BiasTraining(TrainStage, RegionOptions):
     step: float = Field(
         default=0.02, gt=0, le=1, description="The first step, in the model's standard deviations."
     )
-
-    def describe(self, chain: Sequence[FrameInfo]) -> Sequence[FrameInfo]:
-        return (*chain, mapped_info(chain[-1]))
 
     def rivals(
         self, system: System, data: Dataset
@@ -71,7 +65,6 @@ class BiasTraining(TrainStage, RegionOptions):
         raise NotImplementedError
 
     def train(self, system: System, data: Dataset) -> System:
-        refuse_after_sat(system, self.name)
         criterion, columns = self.rivals(system, data)
         base, start = self._start(system, data)
         unmapped, info, model = features_of(base, data), base.frontend.info, system.model

@@ -1,5 +1,6 @@
 """Stochastic vector mapping: a piecewise map of the decoder's own features, trained through the model."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,13 +10,15 @@ from asr.acoustic.gmm import Gmm
 from asr.acoustic.stats import Posteriors
 from asr.arrays import Array, Params
 from asr.errors import AsrError
+from asr.system.context import Affine
 from asr.system.dataset import Dataset
 from asr.system.frames import Batch, FrameInfo
 from asr.system.frontend import Frontend, Step
-from asr.system.stage import Options
+from asr.system.stage import Options, Stage, TrainStage
 from asr.system.system import System
-from compensation.codebook import fit_environments, regions, restored, stored
-from compensation.piecewise import PiecewiseStage, pruned
+from asr.training.sat import Sat
+from compensation.codebook import fit_environments, pruned, regions, restored, stored
+from compensation.piecewise import PiecewiseStage
 
 
 class VectorMapping(PiecewiseStage):
@@ -25,17 +28,13 @@ class VectorMapping(PiecewiseStage):
     hard: bool = Field(default=False, description="Use the likeliest region's correction, and not the mean.")
 
     def describe(self, info: FrameInfo) -> FrameInfo:
-        return mapped_info(info)
+        return Affine(dim=info.dim).describe(info)
 
     def fit(self, data: Dataset, upstream: Frontend) -> Params:
         raise AsrError("'vector_mapping' is added by other stages; put 'ml_svm' under train")
 
     def regions(self, batch: Batch, info: FrameInfo, params: Params) -> Posteriors:
         return pruned(regions(restored(params), batch.frames, batch.bounds, self.hard))
-
-
-def mapped_info(info: FrameInfo) -> FrameInfo:
-    return replace(info, kind="other", static=info.dim, dct=None, c0=False, delta_filters=None)
 
 
 class RegionOptions(Options):
@@ -55,6 +54,19 @@ class RegionOptions(Options):
         return stored(codebook) | {"table": np.zeros_like(codebook.means)}
 
 
+class MappingTraining(TrainStage, RegionOptions):
+    """A training stage that ends the front-end with a mapping."""
+
+    def describe(self, chain: Sequence[FrameInfo]) -> Sequence[FrameInfo]:
+        return (*chain, VectorMapping().describe(chain[-1]))
+
+    def check_order(self, earlier: Sequence[Stage]) -> None:
+        if any(isinstance(stage, Sat) for stage in earlier):
+            raise AsrError(
+                f"'{self.name}' maps speech that is not yet adapted; under train, put it before sat"
+            )
+
+
 def with_mapping(system: System, stage: VectorMapping, params: Params) -> System:
     return replace(system, frontend=system.frontend.then(stage, params))
 
@@ -62,11 +74,6 @@ def with_mapping(system: System, stage: VectorMapping, params: Params) -> System
 def last_mapping(system: System) -> Step[VectorMapping] | None:
     step = system.frontend.steps[-1] if system.frontend.steps else None
     return Step(step.stage, step.params) if step and isinstance(step.stage, VectorMapping) else None
-
-
-def refuse_after_sat(system: System, name: str) -> None:
-    if any(voice.steps for voice in system.voices.values()):
-        raise AsrError(f"'{name}' maps speech that is not yet adapted; under train, put it before sat")
 
 
 def pulls(gmm: Gmm, frames: Array, pdf_posteriors: Posteriors) -> tuple[Array, Array]:

@@ -110,9 +110,8 @@ def classification(
     factors = [
         row[utterance[path.frame]] / ALIGNING.lm_weight for row, path in zip(gradient, paths, strict=True)
     ]
-    disputed = np.any(
-        [one.alignment.pdf != found[0].alignment.pdf for one in found], axis=0
-    )  # elsewhere all cancels
+    # Where all the strings agree, their gradients cancel.
+    disputed = np.any([one.alignment.pdf != found[0].alignment.pdf for one in found], axis=0)
     weights = signed(paths, factors)
     return (
         float(right.sum()),

@@ -1,5 +1,6 @@
 """Adapters that move a clean model's Gaussians into each utterance's noise."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,9 +12,9 @@ from asr.errors import AsrError
 from asr.system.dataset import Dataset
 from asr.system.evidence import Evidence
 from asr.system.frames import FrameInfo
-from asr.system.stage import AdaptStage
+from asr.system.stage import AdaptStage, Stage
 from asr.system.system import System
-from compensation.codebook import hardened, restored, soft_labels, stored, train_codebook
+from compensation.codebook import FRAMES_EACH, nearest, restored, stored, train_codebook
 from compensation.mismatch import Mismatch, Surroundings, clean_codebook
 from compensation.surroundings import VtsOptions, estimate
 
@@ -32,12 +33,17 @@ class ModelVts(AdaptStage, VtsOptions):
     def check(self, info: FrameInfo) -> None:
         Mismatch.of(info, self.name)
 
+    def check_order(self, earlier: Sequence[Stage]) -> None:
+        if before := [stage.name for stage in earlier if stage.name != "vtln"]:
+            raise AsrError(
+                f"'{self.name}' needs the clean model, which '{before[0]}' has already adapted;"
+                f" under adapt, list '{self.name}' first, and only one of vts and jud"
+            )
+
     def per_utterance(self) -> bool:
         return True
 
     def fit(self, system: System, data: Dataset) -> Params:
-        if system.adapters:
-            raise AsrError(f"'{self.name}' needs the clean model; under adapt, list it first and only once")
         return stored(clean_codebook(data, system.frontend, self.codewords))
 
     def adapt(self, system: System, evidence: Evidence, params: Params) -> System:
@@ -64,11 +70,9 @@ class Jud(ModelVts):
         statics = gmm.means[:, : system.frontend.info.static].astype(np.float32)
         # Each mean stands for many frames, so it is repeated to let the codebook grow.
         clusters = train_codebook(
-            np.repeat(statics, 1 + 100 * self.classes // len(statics), axis=0), self.classes
+            np.repeat(statics, 1 + FRAMES_EACH * self.classes // len(statics), axis=0), self.classes
         )
-        member = np.unique(hardened(soft_labels(clusters, statics), len(statics)).index, return_inverse=True)[
-            1
-        ]
+        member = nearest(clusters, statics)
         return {**super().fit(system, data), "member": member, **stored(merged(gmm, member), "class_")}
 
     def compensated(self, gmm: Gmm, mismatch: Mismatch, around: Surroundings, params: Params) -> Gmm:

@@ -12,13 +12,10 @@ import numpy as np
 from asr.acoustic.stats import Additive, Posteriors
 from asr.arrays import Array, Params, offsets_of
 from asr.system.frames import Batch, FrameInfo
-from asr.system.stage import FrameStage
-
-SMALLEST_POSTERIOR = 0.02
-"""A region with less is not worth a matrix product."""
+from frontends.batched import BatchedStage
 
 
-class PiecewiseStage(FrameStage):
+class PiecewiseStage(BatchedStage):
     """Its params hold `table`: (K, D) biases, or (K, Z, D) matrices."""
 
     def regions(self, batch: Batch, info: FrameInfo, params: Params) -> Posteriors:
@@ -27,9 +24,6 @@ class PiecewiseStage(FrameStage):
     def regressors(self, batch: Batch, info: FrameInfo) -> Array:
         """(T, Z), ending in 1."""
         return np.column_stack([batch.frames, np.ones(len(batch.frames), np.float32)])
-
-    def apply(self, frames: Array, info: FrameInfo, params: Params) -> Array:
-        return self.apply_speaker(Batch.of([frames]), info, params).frames
 
     def apply_speaker(self, batch: Batch, info: FrameInfo, params: Params) -> Batch:
         posteriors, table = self.regions(batch, info, params), params["table"]
@@ -48,14 +42,6 @@ def by_region(posteriors: Posteriors) -> Iterator[tuple[int, Array, Array]]:
     for region, (start, stop) in enumerate(pairwise(bounds)):
         if stop > start:
             yield region, posteriors.frame[order[start:stop]], posteriors.weight[order[start:stop]]
-
-
-def pruned(posteriors: Posteriors) -> Posteriors:
-    """Without each frame's unlikely regions, and summing to 1 again."""
-    best = np.zeros(posteriors.frame.max(initial=0) + 1, np.float32)
-    np.maximum.at(best, posteriors.frame, posteriors.weight)
-    kept = posteriors.scaled(posteriors.weight >= SMALLEST_POSTERIOR * best[posteriors.frame])
-    return kept.scaled(1 / np.bincount(kept.frame, kept.weight)[kept.frame])
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,8 +13,8 @@ from asr.system.context import stack_frames
 from asr.system.dataset import Dataset
 from asr.system.frames import Batch, FrameInfo
 from asr.system.frontend import Frontend
-from compensation.codebook import restored, sample, soft_labels, stored, train_codebook
-from compensation.piecewise import Regression, pruned
+from compensation.codebook import pruned, restored, sample, soft_labels, stored, train_codebook
+from compensation.piecewise import Regression
 from compensation.quiet import noise_means
 from compensation.stereo import StereoStage, sum_pairs, twin_frames
 

@@ -19,6 +19,9 @@ def check_plan(config: Config, rate: int, train: Sequence[Utterance] | None) -> 
             chain = stage.describe(chain)
         for adapter in config.adapters:
             adapter.check(chain[-1])
+        for stages in (config.frontend, config.train, config.adapters):
+            for place, one in enumerate(stages):
+                one.check_order(stages[:place])
     except AsrError as error:
         problems += error.problems
     if problems:

@@ -66,6 +66,9 @@ class Stage(Options):
     needs: ClassVar[frozenset[Need]] = frozenset()
     """What must be there beforehand: stereo pairs, a trained model to align with, or speaker labels."""
 
+    def check_order(self, earlier: Sequence[Stage]) -> None:
+        """Raise AsrError, with the remedy, if it cannot follow these stages of its own slot."""
+
     def key(self) -> str:
         """Differs when the options, the files that they name or the implementation do."""
         code = [source_digest(cls.__module__) for cls in type(self).__mro__ if issubclass(cls, Stage)]

@@ -9,7 +9,7 @@ from asr.adaptation.fmllr import frame_stats, solve_rows
 from asr.adaptation.rows import free_entries, identity
 from compensation.mapping import pulls
 from compensation.matching import StochasticMatching, fixed_bias, random_bias, scale_and_bias
-from compensation.ml_svm import GroupStats, updated_table
+from compensation.ml_tables import GroupStats, updated_table
 
 
 @pytest.fixture

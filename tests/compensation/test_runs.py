@@ -96,6 +96,10 @@ def test_discriminative_training_raises_its_objective_and_survives_the_model_fil
         ({"adapt": ["jud"]}, r"use `frontend: \[mfcc, deltas\]`"),
         ({"frontend": ["mfcc", "stack"], "adapt": ["vts"]}, "stacked"),
         ({"frontend": ["mfcc"], "train": ["monophone", "lda"], "adapt": ["vts"]}, "projection"),
+        ({"train": ["monophone", "sat", "ml_svm"]}, "put it before sat"),
+        ({"train": ["monophone", "sat", "mllt", "mmi_splice"]}, "put it before sat"),
+        ({"frontend": ["mfcc", "deltas"], "adapt": ["fmllr", "jud"]}, "list 'jud' first"),
+        ({"frontend": ["mfcc", "deltas"], "adapt": ["vts", "vts"]}, "only one of vts and jud"),
     ],
 )
 def test_check_refuses_what_cannot_work(changes, message):
