@@ -137,6 +137,16 @@ def multiply(typing: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def divide(typing: Any, a: Any, b: Any) -> Any:
+    return _operation(ir.IRBuilder.fdiv, 2)
+
+
+@intrinsic
+def zero_below(typing: Any, x: Any, least: Any) -> Any:
+    return _operation(lambda b, x, least: b.select(b.fcmp_ordered(">=", x, least), x, _floats(0)), 2)
+
+
+@intrinsic
 def maximum(typing: Any, a: Any, b: Any) -> Any:
     return _operation(_max, 2)
 

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from asr.acoustic.gmm import Gmm, lanes, score_block
-from asr.acoustic.lanes import LANES
+from asr.acoustic.lanes import LANES, add, divide, load, multiply, splat, store, zero_below
 from asr.arrays import Array
 from asr.jit import bare_kernel
 
 SMALLEST_SHARE = 1e-3
 """A Gaussian with less than this share of the best one's likelihood gets no posterior."""
+_u: Any = np.uint64  # numba skips its check for negative indices when they are unsigned
 
 
 class Additive:
@@ -88,7 +89,7 @@ class Posteriors:
         out = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.float32)
         entries = self.frame, self.index, self.weight
         order = np.cumsum(per_pdf) - per_pdf, np.empty(len(self.index), np.int32)
-        buffers = lanes(gmm.dim), lanes(gmm.widest + 1), lanes(1)
+        buffers = lanes(gmm.dim), lanes(gmm.widest + 1), lanes(2), np.zeros(LANES, np.int32)
         n, total = _share_out(gmm.packed, gmm.offsets, gmm.checked(frames), *entries, *order, *buffers, *out)
         return Posteriors(out[0][:n], out[1][:n], out[2][:n], len(gmm.weights), total)
 
@@ -130,6 +131,7 @@ def _share_out(
     block: Array,
     shares: Array,
     scores: Array,
+    rows: Array,
     out_frame: Array,
     out_gaussian: Array,
     out_weight: Array,
@@ -143,21 +145,24 @@ def _share_out(
         for start in range(begin, cursor[p], LANES):
             used = min(LANES, cursor[p] - start)
             for lane in range(used):
-                row = frames[frame[order[start + lane]]]
-                for d in range(len(row)):
-                    block[d, lane] = row[d]
+                entry = _u(order[_u(start + lane)])
+                rows[lane], scores[1, lane] = frame[entry], weight[entry]
+            for d in range(len(block)):  # across the frames first, so that their cache misses overlap
+                for lane in range(LANES):
+                    block[d, lane] = frames[_u(rows[lane]), d]
             score_block(packed, first, first + size, block, shares, scores, np.int64(0))
             for lane in range(used):
-                entry = order[start + lane]
-                total += np.float64(weight[entry]) * scores[0, lane]
-                kept, mass = n, np.float32(0)
-                for k in range(size):
-                    share = shares[k, lane]
-                    out_frame[n], out_gaussian[n], out_weight[n] = frame[entry], first + k, share
-                    mass += share * np.float32(share >= SMALLEST_SHARE)
-                    n += share >= SMALLEST_SHARE
-                for i in range(kept, n):
-                    out_weight[i] *= weight[entry] / mass
+                total += np.float64(scores[1, lane]) * scores[0, lane]
+            mass, least = splat(0.0), splat(SMALLEST_SHARE)
+            for k in range(size):
+                mass = add(mass, zero_below(load(shares, k), least))
+            scale = divide(load(scores, 1), mass)
+            for k in range(size):
+                store(shares, k, multiply(zero_below(load(shares, k), least), scale))
+                for lane in range(used):
+                    share, at = shares[k, lane], _u(n)
+                    out_frame[at], out_gaussian[at], out_weight[at] = rows[lane], first + k, share
+                    n += share != 0
         begin = cursor[p]
     return n, total
 

@@ -6,15 +6,17 @@ They serve transforms of means and of features alike (Gales 1998):
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
 
 from asr.acoustic.stats import Additive
 from asr.arrays import Array, Params
+from asr.jit import bare_kernel
 
 Structure = Literal["full", "diagonal"]
-CHUNK = 256
+CHUNK = 128
 """Vectors in one single-precision product. Their pairs then fit the processor's cache."""
 
 
@@ -83,17 +85,29 @@ def free_entries(dim: int, structure: Structure) -> Array:
 def _weighted_outer_products(columns: Array, weights: Array) -> Array:
     """One matrix product with the packed upper triangles of the columns' outer products."""
     size, total = columns.shape
-    upper = np.triu_indices(size)
-    starts = np.flatnonzero(upper[0] == upper[1]).tolist()
-    weights = weights.astype(np.float32, copy=False)
-    packed = np.zeros((len(upper[0]), weights.shape[1]))
-    buffer = np.empty((len(packed), CHUNK), np.float32)
+    place, weights = _packed_places(size), weights.astype(np.float32, copy=False)
+    packed = np.zeros((size * (size + 1) // 2, weights.shape[1]))
+    pairs = np.empty((len(packed), CHUNK), np.float32)
     for first in range(0, total, CHUNK):
-        chunk = np.ascontiguousarray(columns[:, first : first + CHUNK])
-        pairs = buffer[:, : chunk.shape[1]]
-        for row, start in enumerate(starts):
-            np.multiply(chunk[row], chunk[row:], out=pairs[start : start + size - row])
-        packed += pairs @ weights[first : first + CHUNK]
-    place = np.empty((size, size), np.int64)
-    place[upper] = place.T[upper] = np.arange(len(packed))
-    return np.ascontiguousarray(packed.T[:, place])
+        count = min(CHUNK, total - first)
+        _multiply_pairs(columns, first, count, pairs)
+        packed += pairs[:, :count] @ weights[first : first + count]
+    return np.ascontiguousarray(packed.T).take(place, axis=1)
+
+
+@lru_cache(8)
+def _packed_places(size: int) -> Array:
+    upper, place = np.triu_indices(size), np.empty((size, size), np.int64)
+    place[upper] = place.T[upper] = np.arange(len(upper[0]))
+    return place
+
+
+@bare_kernel
+def _multiply_pairs(columns: Array, first: int, count: int, pairs: Array) -> None:
+    row = 0
+    for i in range(len(columns)):
+        for j in range(i, len(columns)):
+            one, other, out = columns[i, first:], columns[j, first:], pairs[row]
+            for t in range(count):
+                out[t] = one[t] * other[t]
+            row += 1
