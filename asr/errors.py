@@ -27,3 +27,9 @@ def suggest(name: str, valid: Iterable[str]) -> str:
     if nearest := get_close_matches(name.lower(), names, n=1):
         return f"did you mean '{nearest[0]}'?"
     return f"choose from: {', '.join(names)}" if names else "there are none to choose from"
+
+
+def some(items: Iterable[str], most: int = 10) -> str:
+    """The first few, and how many more there are."""
+    items = list(items)
+    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")

@@ -52,8 +52,7 @@ def _phone_sets(rows: Array, floor: Array) -> list[Array]:
 
 def _questions(tying: Tying, per_root: Array, floor: Array, positions: bool) -> tuple[Array, Array]:
     """The sets, and the slot that each asks about. A neighbour is judged by its nearer end, or whole."""
-    first, last = tying.roots[:-1], tying.roots[1:] - 1
-    ends = per_root[np.stack([first, (first + last) // 2, last], axis=1)]
+    ends = per_root[tying.landmarks]
     whole = _phone_sets(ends, floor)
     asked = {
         LEFT: np.unique(whole + _phone_sets(ends[:, 2:], floor), axis=0),

@@ -84,6 +84,12 @@ class Tying:
         """(P,) each pdf's place in its phone, from 0."""
         return self.pdf_root - self.roots[self.pdf_phone]
 
+    @property
+    def landmarks(self) -> Array:
+        """(phones, 3) the roots of each phone's first, middle and last state."""
+        first, last = self.roots[:-1], self.roots[1:] - 1
+        return np.stack([first, (first + last) // 2, last], axis=1)
+
     def pdfs_in(self, contexts: Array) -> Array:
         """The pdf of each row (root, left phone, right phone, position)."""
         node = contexts[:, 0].copy()

@@ -4,8 +4,6 @@ The input is static cepstra before any normalisation. A stretch of frames is hel
 z z' for z = [1; x], whose first entry is the number of frames.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from asr.arrays import Array
@@ -23,11 +21,6 @@ def scatter(cepstra: Array) -> Array:
     """(..., T, D) -> (..., D+1, D+1)."""
     extended = np.concatenate([np.ones((*cepstra.shape[:-1], 1)), cepstra], axis=-1)
     return extended.swapaxes(-1, -2) @ extended
-
-
-def delta_bic(one: Array, other: Array, penalty: float = 1.0) -> Array:
-    """Positive where two scatters are better described by a Gaussian each than by one for both."""
-    return _gain(one + other, _cost(one) + _cost(other), penalty)
 
 
 def segment(cepstra: Array, hop_seconds: float = 0.01, penalty: float = 1.5) -> Array:
@@ -54,13 +47,11 @@ def segment(cepstra: Array, hop_seconds: float = 0.01, penalty: float = 1.5) -> 
     return np.array([*cuts, len(cepstra)])
 
 
-def cluster(segments: Sequence[Array], penalty: float = 3.0) -> Array:
-    """(N,) a speaker number for each segment's cepstra. A higher penalty finds fewer speakers."""
-    return cluster_scatters(np.array([_total_scatter(cepstra) for cepstra in segments]), penalty)
-
-
 def cluster_scatters(scatters: Array, penalty: float = 3.0) -> Array:
-    """As `cluster`. Speakers are numbered as they appear, and empty segments join the first."""
+    """(N,) a speaker number for each segment. A higher penalty finds fewer speakers.
+
+    Speakers are numbered as they appear, and empty segments join the first.
+    """
     labels, heard = np.zeros(len(scatters), np.int64), np.flatnonzero([s[0, 0] for s in scatters])
     if not len(heard):
         return labels
@@ -101,6 +92,7 @@ def _cost(scatters: Array) -> Array:
 
 
 def _gain(pooled: Array, cost_apart: Array, penalty: float) -> Array:
+    """Delta BIC: positive where two stretches are better described by a Gaussian each than by one."""
     dim = pooled.shape[-1] - 1
     return _cost(pooled) - cost_apart - penalty * dim * (dim + 3) / 4 * np.log(pooled[..., 0, 0])
 

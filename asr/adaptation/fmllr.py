@@ -15,11 +15,10 @@ from asr.jit import bare_kernel
 from asr.system.context import Affine
 from asr.system.dataset import Dataset
 from asr.system.evidence import Evidence, speech_shares
-from asr.system.frontend import Step
-from asr.system.stage import FrameStage, Options
+from asr.system.frontend import Step, Steps
+from asr.system.stage import Options
 from asr.system.system import System
 
-Steps = tuple[Step[FrameStage], ...]
 SWEEPS = 20
 
 

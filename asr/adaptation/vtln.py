@@ -1,5 +1,6 @@
 """Vocal tract length normalisation of a test speaker."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from asr.errors import AsrError
 from asr.system.aligning import align
 from asr.system.dataset import Dataset
 from asr.system.evidence import Evidence
+from asr.system.stage import Stage
 from asr.system.system import System
 
 
@@ -19,11 +21,13 @@ class Vtln(SpeakerAdapter, WarpOptions):
 
     name = "vtln"
 
-    def fit(self, system: System, data: Dataset) -> Params:
-        if earlier := [step.stage.name for step in system.adapters if step.stage.name != self.name]:
+    def check_order(self, earlier: Sequence[Stage]) -> None:
+        if others := [stage.name for stage in earlier if stage.name != self.name]:
             raise AsrError(
-                f"a new warp would undo what '{earlier[0]}' has learnt; write adapt: [vtln, {earlier[0]}]"
+                f"a new warp would undo what '{others[0]}' has learnt; write adapt: [vtln, {others[0]}]"
             )
+
+    def fit(self, system: System, data: Dataset) -> Params:
         if self.name in system.parts:
             return system.parts[self.name]
         return fit_target(data, self.training_trials(system, data, align(system, data), np.ones(1)), 0)

@@ -32,7 +32,8 @@ def features(
     from asr import progress
     from asr.corpus.read import read_corpus
     from asr.corpus.survey import survey
-    from asr.experiment.features import FeatureFiles, extract, frontend_of
+    from asr.experiment.feature_files import FeatureFiles
+    from asr.experiment.features import extract, frontend_of
     from asr.experiment.workshop import open_workshop
     from asr.system.registry import load_plugin
 

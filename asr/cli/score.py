@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from asr.errors import some
+
 if TYPE_CHECKING:
     from asr.scoring.wer import Score
 
@@ -70,5 +72,4 @@ def warn_of_unmatched(hyp: Path, result: "Score") -> None:
         (result.extra, "not in the reference, and not scored"),
     ):
         if ids:
-            listed = ", ".join(ids[:5]) + (", ..." if len(ids) > 5 else "")
-            typer.echo(f"warning: {hyp}: {len(ids)} utterance(s) {fate}: {listed}", err=True)
+            typer.echo(f"warning: {hyp}: {len(ids)} utterance(s) {fate}: {some(ids, 5)}", err=True)

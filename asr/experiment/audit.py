@@ -1,34 +1,28 @@
 """What a user should know about inputs that can be run as they are."""
 
-from collections.abc import Iterable
-
 from asr.corpus.survey import narrow_band
-from asr.errors import AsrError
+from asr.errors import AsrError, some
 from asr.experiment.inputs import Inputs
 from asr.language.coverage import missing_words
+from asr.search.compile import refuse_too_large
 from asr.text import fold
-
-SHOWN = 10
-
-
-def _some(items: Iterable[str]) -> str:
-    items = list(items)
-    return ", ".join(items[:SHOWN]) + (f" and {len(items) - SHOWN} more" if len(items) > SHOWN else "")
 
 
 def audit(inputs: Inputs) -> list[str]:
-    """Warnings. Raises AsrError if the lexicon plainly does not belong to the corpus or the LM."""
+    """Warnings. Raises AsrError if the lexicon plainly suits neither corpus nor LM, or the LM is too big."""
     warnings, train = [], inputs.train.utterances
     sets = {"train": inputs.train, **({"dev": inputs.dev} if inputs.dev else {}), **inputs.tests}
     heard, lm = {u.content for u in train}, inputs.language.fixed
     known = {fold(word) for word in (lm.words if lm else (w for u in train for w in u.words or ()))}
+    if lm:
+        refuse_too_large(lm)
     if not any(u.words for u in train):
         raise AsrError("the training transcripts are all empty; check the text of the training set")
     for name, speech in sets.items():
         is_train, transcripts = speech is inputs.train, [u.words or () for u in speech.utterances]
         if speech.unusable:
             fate = "are left out" if is_train else "count as deletions"
-            reasons = _some(f"{skipped.id} ({skipped.reason})" for _, skipped in speech.unusable)
+            reasons = some(f"{skipped.id} ({skipped.reason})" for _, skipped in speech.unusable)
             warnings.append(
                 f"{name}: {len(speech.unusable)} utterances have no usable audio and {fate}: {reasons}"
             )
@@ -39,7 +33,7 @@ def audit(inputs: Inputs) -> list[str]:
                 f" `sample_rate: {narrow[0].rate}` suits them"
             )
         if inputs.lexicon and (missing := missing_words(inputs.lexicon, transcripts)):
-            listing = _some(f"{word} ({count})" for word, count in missing.most_common())
+            listing = some(f"{word} ({count})" for word, count in missing.most_common())
             if is_train and missing.total() > sum(map(len, transcripts)) / 2:
                 raise AsrError(
                     f"most training words are not in the lexicon: {listing}; add them or use graphemes"
@@ -50,19 +44,19 @@ def audit(inputs: Inputs) -> list[str]:
             continue
         unknown = sorted({word for words in transcripts for word in words if fold(word) not in known})
         if unknown and not inputs.language.config.phones:
-            warnings.append(f"{name}: {len(unknown)} words are not in the language model: {_some(unknown)}")
+            warnings.append(f"{name}: {len(unknown)} words are not in the language model: {some(unknown)}")
         if leaked := [u.id for u in speech.utterances if u.content in heard]:
             warnings.append(
-                f"{name}: the audio of {_some(leaked)} is also in the training set, which flatters the WER"
+                f"{name}: the audio of {some(leaked)} is also in the training set, which flatters the WER"
             )
         if speech is not inputs.dev and (tuned := inputs.shared_with_dev(speech)):
             warnings.append(
-                f"{name}: the audio of {_some(tuned)} is also in the dev set, so tuning flatters the WER"
+                f"{name}: the audio of {some(tuned)} is also in the dev set, so tuning flatters the WER"
             )
     if lm and inputs.lexicon and (unspoken := [word for word in lm.words if not inputs.lexicon.lookup(word)]):
         if len(unspoken) == len(lm.words):
             raise AsrError("no word of the language model is in the lexicon; check that they belong together")
         warnings.append(
-            f"{len(unspoken)} words of the language model are not in the lexicon: {_some(unspoken)}"
+            f"{len(unspoken)} words of the language model are not in the lexicon: {some(unspoken)}"
         )
     return warnings

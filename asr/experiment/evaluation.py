@@ -1,7 +1,7 @@
 """One experiment from inputs to scores: augment, train, tune, decode."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -17,6 +17,7 @@ from asr.experiment.speaker_groups import regrouped
 from asr.experiment.tuning import DEV_SECONDS, hold_out, tune, with_weights
 from asr.language.lexicon import Lexicon
 from asr.phones.notes import phone_error_notes
+from asr.search.graph import Graph
 from asr.system.dataset import Dataset, Workshop, spread
 from asr.system.notes import Curve
 from asr.system.recogniser import Recogniser
@@ -59,14 +60,22 @@ def evaluate(config: Config, inputs: Inputs, workshop: Workshop) -> RunResult:
         scored[name] = [
             given[u.id] for u in (enrolment.scored(data[name], name) if enrolment else data[name].utterances)
         ]
-    fitted = _tuned(
-        config, inputs, fit(config, train, lexicon, inputs.rate), train, data["dev"] if inputs.dev else None
+    trained = fit(config, train, lexicon, inputs.rate)
+    ready = inputs.language.attach(replace(trained.system, decode=config.decode), train.utterances)
+    graph = cache(lambda: Recogniser.of(ready).graph)  # compiled only if something is not cached
+    fitted = Fitted(
+        ready, digest(trained.key, inputs.language.key, config.decode.model_dump()), trained.timings
     )
+    if config.tunes:
+        fitted = _tuned(
+            config, inputs, fitted, trained.system, graph, train, data["dev"] if inputs.dev else None
+        )
     system, timings, notes = fitted.system, fitted.timings, fitted.system.notes
-    recogniser = cache(lambda: Recogniser.of(system))
     results, skipped = {}, {"train": [s for _, s in inputs.train.unusable] + _unaligned(system, train)}
     for name, speech in sets.items():
-        passes, seconds = decode_set(recogniser, fitted.key, data[name], name, enrolment)
+        passes, seconds = decode_set(
+            lambda: Recogniser(system, graph()), fitted.key, data[name], name, enrolment
+        )
         result, skipped[name] = score_set(
             system, passes, scored[name], speech.unusable, inputs.language, lexicon
         )
@@ -77,22 +86,27 @@ def evaluate(config: Config, inputs: Inputs, workshop: Workshop) -> RunResult:
     return RunResult(config, system, results, skipped, [], notes, timings)
 
 
-def _tuned(config: Config, inputs: Inputs, fitted: Fitted, train: Dataset, dev: Dataset | None) -> Fitted:
-    """With its language model, and with the decode settings that the config left open."""
-    trained, language = replace(fitted.system, decode=config.decode), inputs.language
-    system, lexicon = language.attach(trained, train.utterances), trained.lexicon
-    key, timings = digest(fitted.key, language.key, config.decode.model_dump()), fitted.timings
-    if config.decode.lm_weight is not None and config.decode.word_penalty is not None:
-        return Fitted(system, key, timings)
+def _tuned(
+    config: Config,
+    inputs: Inputs,
+    fitted: Fitted,
+    trained: System,
+    graph: Callable[[], Graph],
+    train: Dataset,
+    dev: Dataset | None,
+) -> Fitted:
+    """With the decode settings that the config left open. `trained` is as it was before it had its LM."""
+    system, key, language = fitted.system, fitted.key, inputs.language
 
     def compute() -> tuple[float, float]:
         if dev:
-            candidate, speakers = system, spread(dev.speakers, DEV_SECONDS)
+            recogniser, speakers = Recogniser(system, graph()), spread(dev.speakers, DEV_SECONDS)
         else:
             modelled = train.originals() if config.corpus.train.copies == "frontend" else train
-            forgetful, speakers, others = hold_out(trained, modelled)
+            forgetful, speakers, others = hold_out(replace(trained, decode=config.decode), modelled)
             candidate = language.attach(forgetful, others, system.lm.words if system.lm else ())
-        return tune(candidate, speakers, train, lambda u: language.reference(u, lexicon))
+            recogniser = Recogniser(candidate, graph()) if language.fixed else Recogniser.of(candidate)
+        return tune(recogniser, speakers, train, lambda u: language.reference(u, trained.lexicon))
 
     weights, seconds = train.workshop.store.fetch(
         digest(key, dev and dev.key, source_digest(tune.__module__)), lambda: timed(compute)
@@ -102,7 +116,9 @@ def _tuned(config: Config, inputs: Inputs, fitted: Fitted, train: Dataset, dev: 
         *weights,
         "dev" if dev else "held-out training speech",
     )
-    return Fitted(with_weights(system, *weights), digest(key, weights), (*timings, ("tuning", seconds)))
+    return Fitted(
+        with_weights(system, *weights), digest(key, weights), (*fitted.timings, ("tuning", seconds))
+    )
 
 
 def _unaligned(system: System, train: Dataset) -> list[Skipped]:

@@ -45,8 +45,7 @@ def fit(config: Config, data: Dataset, lexicon: Lexicon, rate: int) -> Fitted:
     """Loads the last result that is cached, and computes only those after it."""
     for stage in (*config.frontend, *config.train, *config.adapters):
         register(type(stage))  # cached systems name their stages, and two plug-ins may use one name
-    audio, filters, frame_stages = arrange(config.frontend)
-    head = Frontend(rate, Step(audio, audio.prepare(rate)), filters)
+    head, frame_stages = Frontend.head_of(config.frontend, rate), arrange(config.frontend)[2]
     code = _OWN_SOURCE, source_digest(aligning.__name__)
     keys = [digest(head.key, data.key, lexicon.key, code)]
     steps: list[tuple[str, Callable[[System], System]]] = []

@@ -17,14 +17,14 @@ from asr.language.grammar import read_word_list
 from asr.language.lexicon import Lexicon
 from asr.language.phone_loop import phone_lexicon, phone_model, phones_of
 from asr.language.read import read_language_model
+from asr.language.sentences import read_sentences
 from asr.language.word_graph import WordGraph
-from asr.scoring.folding import TIMIT_61_TO_39, TIMIT_61_TO_48
+from asr.scoring.folding import FOLDINGS
 from asr.scoring.transcripts import read_folding
 from asr.system.system import System
-from asr.text import fold, nfc, read_lines
+from asr.text import fold
 
 TIE_BREAK = 1e-3
-_FOLDINGS = {"timit48": TIMIT_61_TO_48, "timit39": TIMIT_61_TO_39}
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,11 +81,11 @@ def read_language_source(spec: LmConfig, default: Path | None) -> LanguageSource
     if spec.words:
         fixed = read_word_list(spec.words, loop=spec.loop)
     elif isinstance(spec.text, Path):
-        sentences = [words for _, line in read_lines(spec.text) if (words := nfc(line).split())]
+        sentences = read_sentences(spec.text)
         fixed = estimate_ngram(sentences, order=spec.order, smoothing=spec.smoothing).word_graph()
     elif isinstance(path, Path):
         fixed = read_language_model(path)
-    folding = read_folding(spec.fold) if isinstance(spec.fold, Path) else _FOLDINGS.get(spec.fold or "")
+    folding = read_folding(spec.fold) if isinstance(spec.fold, Path) else FOLDINGS.get(spec.fold or "")
     file = path if isinstance(path, Path) else None
     key = digest(bool(spec.words), bool(spec.text), file_digest(file)) if file else ""
     return LanguageSource(spec, fixed, folding, key, file)

@@ -14,6 +14,8 @@ from asr.experiment.yaml_file import Text, parse_yaml, read_yaml
 
 Source = str | PathLike[str] | Mapping[str, Any]
 Overrides = Sequence[str | tuple[str, Any]] | Mapping[str, Any]
+Changes = dict[str, Any]
+"""Keys, dotted or not, with their values, as `--set` takes them."""
 
 _PACKAGE = Path(asr.__file__).parent
 BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent

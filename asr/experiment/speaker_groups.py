@@ -13,7 +13,7 @@ from asr.experiment.config import Config
 from asr.experiment.speaker_options import Grouping
 from asr.system.dataset import Dataset
 from asr.system.frames import Batch
-from asr.system.frontend import Frontend, Step, arrange
+from asr.system.frontend import Frontend
 
 log = logging.getLogger(__name__)
 
@@ -28,10 +28,8 @@ def regrouped(data: Dataset, grouping: Grouping, config: Config, rate: int) -> D
         data.utterances if grouping == "labels" else [replace(u, speaker=None) for u in data.utterances]
     )
     if grouping != "utterances":
-        audio, filters, _ = arrange(config.frontend)
-        head = Frontend(rate, Step(audio, audio.prepare(rate)), filters)
         unknown = Dataset.of([u for u in utterances if u.speaker is None], data.workshop)
-        found = _clusters(unknown, head, config.speakers.cluster_penalty)
+        found = _clusters(unknown, Frontend.head_of(config.frontend, rate), config.speakers.cluster_penalty)
         utterances = [replace(u, speaker=found.get(u.id, u.speaker)) for u in utterances]
     return Dataset.of(utterances, data.workshop)
 

@@ -7,22 +7,23 @@ from functools import partial
 import numpy as np
 
 from asr.acoustic.estimate import reestimate
+from asr.acoustic.stats import Moments
 from asr.arrays import Array
 from asr.corpus.utterance import Utterance
 from asr.progress import track
 from asr.scoring.wer import edit_distance
 from asr.search.alignment import Alignment
 from asr.system.aligning import align, features_of
-from asr.system.dataset import Dataset, Shard
+from asr.system.dataset import Dataset, Shard, spread
 from asr.system.frames import Batch
 from asr.system.held_out import HeldOut
 from asr.system.recogniser import Recogniser
 from asr.system.speech import Speaker, Speech
 from asr.system.system import UNTUNED_LM_WEIGHT, System
-from asr.training.trainer import Counts, count_best_path
+from asr.training.trainer import count_best_path
 
 WEIGHT_STEPS = 2 ** (np.arange(-4, 5) / 4)
-MOST_ROUNDS = 3
+MOST_ROUNDS, SCOUTING_SHARE = 3, 0.3
 WORD_PENALTIES = np.array([-3.0, -2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0])
 DEV_SECONDS = 1200.0
 
@@ -36,14 +37,12 @@ def hold_out(system: System, data: Dataset) -> tuple[System, list[Speaker], list
     """
     gmm, held = system.model.gmm, HeldOut.of(data)
 
-    def count(shard: Shard, batch: Batch, alignment: Alignment, everyone: bool) -> Counts:
-        return count_best_path(gmm, batch, alignment if everyone else alignment.only(held.others(shard)))
+    def count(shard: Shard, batch: Batch, alignment: Alignment, kept: bool) -> Moments:
+        return count_best_path(gmm, batch, alignment.only(held.others(shard) == kept)).gaussians
 
     columns = data.shards, features_of(system, data), align(system, data)
-    known, forgotten = (
-        reestimate(gmm, data.sum(partial(count, everyone=everyone), *columns).gaussians, smoothing=10.0)
-        for everyone in (True, False)
-    )
+    others, own = (data.sum(partial(count, kept=kept), *columns) for kept in (True, False))
+    known, forgotten = (reestimate(gmm, moments, smoothing=10.0) for moments in (others + own, others))
     # Applying only the difference keeps whatever discriminative training has added.
     means = gmm.means + forgotten.means - known.means
     variances = gmm.variances * forgotten.variances / known.variances
@@ -52,26 +51,31 @@ def hold_out(system: System, data: Dataset) -> tuple[System, list[Speaker], list
 
 
 def tune(
-    system: System, speakers: Sequence[Speaker], data: Dataset, reference: Reference
+    recogniser: Recogniser, speakers: Sequence[Speaker], data: Dataset, reference: Reference
 ) -> tuple[float, float]:
     """The weight and penalty that the system leaves open.
 
     A lattice says little about weights far from those it was made with, so a best weight at the edge of
-    the grid becomes the centre of another.
+    the grid becomes the centre of another. A few speakers go first, since they may show that already.
     """
-    decode, recogniser = system.decode, Recogniser.of(system)
+    system, decode = recogniser.system, recogniser.system.decode
     steps = WEIGHT_STEPS if decode.lm_weight is None else np.ones(1)
     penalties = WORD_PENALTIES if decode.word_penalty is None else np.array([decode.word_penalty])
     guess = round(UNTUNED_LM_WEIGHT * max(system.model.gmm.dim / 40, 1), 2)  # wider frames score larger
     weight, penalty = decode.lm_weight or guess, decode.word_penalty or 0.0
-    for _ in range(MOST_ROUNDS):
+    scouts = spread(speakers, SCOUTING_SHARE * sum(speaker.seconds for speaker in speakers))
+    for left in reversed(range(MOST_ROUNDS)):
         centred = replace(recogniser, system=with_weights(system, weight, penalty))
-        errors = error_surface(centred, speakers, data, reference, weight * steps, penalties)
         # Each step from the centre costs a little, so that noise alone does not move it.
-        distance = (2 * np.log2(steps)[:, None]) ** 2 + (penalties - penalty) ** 2
-        i, j = np.unravel_index(np.argmin(errors + 0.5 * distance), errors.shape)
+        costs = 0.5 * ((2 * np.log2(steps)[:, None]) ** 2 + (penalties - penalty) ** 2)
+        for group in (scouts, [speaker for speaker in speakers if speaker not in scouts]):
+            costs += error_surface(centred, group, data, reference, weight * steps, penalties)
+            i, j = np.unravel_index(costs.argmin(), costs.shape)
+            inside = len(steps) == 1 or 0 < i < len(steps) - 1
+            if left and not inside:
+                break
         weight, penalty = round(float(weight * steps[i]), 2), float(penalties[j])
-        if len(steps) == 1 or 0 < i < len(steps) - 1:
+        if inside:
             break
     return weight, penalty
 

@@ -11,14 +11,12 @@ from pydantic import Field
 
 from asr.errors import AsrError, suggest
 from asr.experiment.config import Config, load_config
-from asr.experiment.layers import Overrides, Source, override_pairs, stage_name, stage_path
+from asr.experiment.layers import Changes, Overrides, Source, override_pairs, stage_name, stage_path
+from asr.experiment.leave_one_out import refuse_places, without_each
 from asr.experiment.validation import validated
-from asr.system.stage import AudioStage, Options, Stage
+from asr.system.stage import Options, Stage
 
 MOST_VARIANTS = 1000
-
-Changes = dict[str, Any]
-"""Keys, dotted or not, with their values, as `--set` takes them."""
 
 
 class AblateOptions(Options):
@@ -87,8 +85,8 @@ def expand(
     chief = _chief(options, families)
     families = families if chief in families else {chief: {}} | families
     if options.leave_one_out:
-        _refuse_places([*grid, *(key for key, _ in given)])
-        families |= _without_each(load(families[chief]), families[chief], options.leave_one_out)
+        refuse_places([*grid, *(key for key, _ in given)])
+        families |= without_each(load(families[chief]), families[chief], options.leave_one_out)
     if len(families) * math.prod(map(len, grid.values())) > MOST_VARIANTS:
         raise AsrError(f"ablate: more than {MOST_VARIANTS} variants is too many; make the grid smaller")
     variants = []
@@ -155,49 +153,6 @@ def _cells(family: str, changes: Changes, axes: Changes, labels: Mapping[str, st
         chosen = dict(zip(axes, values, strict=True))
         point = {labels[key]: as_text(value) for key, value in chosen.items()}
         yield Variant(family, {k: v for k, v in changes.items() if k not in chosen} | chosen, point)
-
-
-def _refuse_places(keys: Sequence[str]) -> None:
-    for key in keys:
-        if (path := stage_path(key)) and path[-1].isdecimal():
-            raise AsrError(
-                f"{key}: leave_one_out moves the stages, so pick this one by its name, not its place"
-            )
-
-
-def _without_each(config: Config, changes: Changes, wanted: bool | Sequence[str]) -> dict[str, Changes]:
-    """The stage that reads audio, the one that makes the first model, and required adapters always stay."""
-    adapters = [stage.name for stage in config.adapt]
-    required = {name for stage in config.train if adapters.count(name := stage.required_adapter() or "") == 1}
-    lists: dict[str, Sequence[Stage]] = {
-        "corpus.train.augment": config.corpus.train.augment,
-        "frontend": config.frontend,
-        "train": config.train,
-        "adapt": config.adapt,
-    }
-    removable = [
-        (key, place, {stage.name, key.rpartition(".")[2]})
-        for key, stages in lists.items()
-        for place, stage in enumerate(stages)
-        if not isinstance(stage, AudioStage) and (key, place) != ("train", 0)
-        if not (key == "adapt" and stage.name in required)
-    ]
-    known = {name for _, _, names in removable for name in names}
-    for name in (wanted := sorted(known) if isinstance(wanted, bool) else wanted):
-        if name not in known:
-            raise AsrError(f"ablate.leave_one_out: there is no '{name}' to leave out; {suggest(name, known)}")
-    stage_names, found = [lists[key][place].name for key, place, _ in removable], {}
-    # All is spelt out, since naming `train` would otherwise drop the rest of the default recipe.
-    others = {key: value for key, value in changes.items() if ".".join(stage_path(key)[:-1]) not in lists}
-    if decode := config.decode.model_dump(exclude_defaults=True):
-        others["decode"] = decode
-    for (key, place, names), name in zip(removable, stage_names, strict=True):
-        if names & set(wanted):
-            label = name if stage_names.count(name) == 1 else f"{name} ({key}.{place})"
-            shorter = [stage for i, stage in enumerate(lists[key]) if i != place]
-            spelt = {slot: list(stages) for slot, stages in lists.items() if stages}
-            found[f"without {label}"] = others | spelt | {key: shorter}
-    return found
 
 
 def _with_baselines(variants: list[Variant], named: str | None, chief: str) -> list[Variant]:

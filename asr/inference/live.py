@@ -11,7 +11,7 @@ from asr.corpus.audio import to_mono_rate
 from asr.corpus.utterance import AudioSource, Utterance
 from asr.errors import AsrError
 from asr.inference.results import Segment, Transcript, timed_words
-from asr.search.alignment import Alignment
+from asr.search.alignment import Alignment, run_ends
 from asr.search.stream import Search
 from asr.system.frames import Batch
 from asr.system.frontend import Frontend
@@ -158,7 +158,7 @@ class Stream:
         """Only the part of the path that has not been read before is turned into words."""
         settled = self._search.settled[self._settled_pieces :]
         path = np.concatenate([*settled, self._search.unsettled()])
-        ends = np.flatnonzero((self._graph.word[path] >= 0) & (np.diff(path, append=-1) != 0))
+        ends = np.flatnonzero((self._graph.word[path] >= 0) & run_ends(path))
         words = [f" {self._graph.words[word].word}" for word in self._graph.word[path[ends]].tolist()]
         final = int(np.searchsorted(ends, sum(map(len, settled))))
         self._settled_text += "".join(words[:final])

@@ -6,7 +6,7 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from asr.errors import AsrError, at
+from asr.errors import AsrError, at, some
 from asr.language.grammar import read_word_list, word_list_graph
 from asr.language.lexicon import Lexicon
 from asr.language.lexicon_file import read_lexicon
@@ -33,9 +33,7 @@ def with_lexicon(system: System, path: Path) -> System:
         entries = read_lexicon(path).pronunciations
     fitting = [entry for entry in entries if known.issuperset(entry.phones)]
     if unknown := sorted({phone for entry in entries for phone in entry.phones} - known):
-        problem = (
-            f"the model has no phones {_some(unknown)}; it has {_some(system.model.tying.phones[2:], 60)}"
-        )
+        problem = f"the model has no phones {some(unknown)}; it has {some(system.model.tying.phones[2:], 60)}"
         if not fitting:
             raise AsrError(at(path, None, problem))
         log.warning("%s", at(path, None, f"left out {len(entries) - len(fitting)} entries: {problem}"))
@@ -63,10 +61,6 @@ def with_language(
         log.warning(
             "%d words have no pronunciation and will not be recognised: %s; give a lexicon that has them",
             len(missing),
-            _some(missing),
+            some(missing),
         )
     return replace(system, lm=graph)
-
-
-def _some(names: Sequence[str], most: int = 10) -> str:
-    return " ".join(names[:most]) + (" ..." if len(names) > most else "")

@@ -37,7 +37,8 @@ def read_sentences(path: Path, *, ids: bool | None = None) -> Iterator[list[str]
         keep = slice(None, -1)
     elif ids is None and _start_with_ids(sample):
         problem = f"the lines seem to start with utterance ids, such as '{sample[0][0]}'"
-        raise AsrError(at(file, None, f"{problem}; give --ids to drop them, or --no-ids if they are words"))
+        remedy = "make the model with `asr lm`, and give --ids to drop them or --no-ids if they are words"
+        raise AsrError(at(file, None, f"{problem}; {remedy}"))
     else:
         keep = slice(None)
     return (words[keep] for words in chain(sample, lines) if words[keep])

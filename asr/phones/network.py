@@ -11,8 +11,7 @@ from pydantic import Field
 
 from asr.arrays import Array, Params
 from asr.errors import AsrError
-from asr.phones.sample import neighbours
-from asr.system.context import Affine
+from asr.system.context import Affine, neighbours
 from asr.system.frames import Batch, FrameInfo
 from asr.system.stage import FrameStage
 

@@ -4,17 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from asr.arrays import Array, offsets_of, owners
+from asr.arrays import Array, offsets_of
 from asr.system.column import Column
+from asr.system.context import neighbours
 from asr.system.dataset import Dataset
 from asr.system.frames import Batch
-
-
-def neighbours(bounds: Array, context: int, stride: int = 1) -> Array:
-    """(T, 2 context + 1) the frames around each, `stride` apart, with an utterance's edges repeated."""
-    utterance = owners(bounds)
-    index = np.arange(len(utterance))[:, None] + stride * np.arange(-context, context + 1)
-    return np.clip(index, bounds[utterance, None], bounds[utterance + 1, None] - 1)
 
 
 @dataclass(frozen=True, eq=False)

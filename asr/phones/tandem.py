@@ -15,14 +15,13 @@ from asr.phones.sample import Sample, count_labels, draw_sample
 from asr.phones.scorers import ScorerOptions, decorrelated, standardised
 from asr.phones.tandem_adapter import remembering_inner_model
 from asr.system.aligning import align, features_of
-from asr.system.context import Affine
 from asr.system.dataset import Dataset, Shard
 from asr.system.frames import Batch, FrameInfo
 from asr.system.frontend import Step, Voice
 from asr.system.held_out import HeldOut
 from asr.system.notes import Note
 from asr.system.pool import Threads
-from asr.system.stage import FrameStage, TrainStage
+from asr.system.stage import FrameStage, Stage, TrainStage
 from asr.system.system import System
 from asr.training.trainer import Schedule, Trainer
 
@@ -55,7 +54,6 @@ class Tandem(TrainStage, Schedule, ScorerOptions):
         return (*chain, self._features(self.dim).describe(chain[-1]))
 
     def train(self, system: System, data: Dataset) -> System:
-        self._check_place(system)
         step, notes = self._learn(system, data)
         frontend = replace(system.frontend, steps=(*system.frontend.steps, step))
         plain = replace(system, frontend=frontend, acoustic=None, first_pass=None).noting(*notes)
@@ -65,23 +63,23 @@ class Tandem(TrainStage, Schedule, ScorerOptions):
         trained = trainer.run(self.name)
         if not self.adapted:
             return trained
-        unadapted = replace(plain, voices={key: Voice(voice.warp) for key, voice in system.voices.items()})
-        return remembering_inner_model(
-            replace(trained, first_pass=trainer.carry_over(unadapted)), system.model
-        )
+        return remembering_inner_model(trainer.with_first_pass(trained), system.model)
 
     def _features(self, dim: int) -> TandemFeatures:
         return TandemFeatures(dim=dim, context=self.context, stride=self.stride, activation=self.activation)
 
-    def _check_place(self, system: System) -> None:
-        if any(isinstance(step.stage, TandemFeatures) for step in system.frontend.steps):
+    def check_order(self, earlier: Sequence[Stage]) -> None:
+        adapters: list[str | None] = []
+        for stage in earlier:
+            if isinstance(stage, TrainStage):
+                adapters = [] if stage.drops_transforms else [*adapters, stage.required_adapter()]
+        if any(isinstance(stage, Tandem) for stage in earlier):
             raise AsrError("tandem: the features have a classifier's scores already; give 'tandem' once")
-        after_sat = any(voice.steps for voice in system.voices.values())
-        if after_sat and not self.adapted:
+        if "fmllr" in adapters and not self.adapted:
             raise AsrError(
                 "tandem: it follows sat, so write `tandem: {adapted: true}`, or move it before sat"
             )
-        if self.adapted and system.first_pass is None:
+        if self.adapted and not any(adapters):
             raise AsrError("tandem: `adapted: true` needs sat before it; add sat, or remove the option")
 
     def _sample(self, system: System, data: Dataset) -> Sample:
@@ -117,8 +115,6 @@ class Tandem(TrainStage, Schedule, ScorerOptions):
 
 
 def _around(step: Step[FrameStage], system: System) -> dict[str, Voice]:
-    """A voice's steps follow the whole front-end. So these drop the scores, adapt, and score again."""
-    dim = system.frontend.info.dim
-    wide = step.stage.describe(system.frontend.info).dim
-    drop: Step[FrameStage] = Step(Affine(dim=dim), {"matrix": np.eye(dim, wide + 1)})
-    return {key: replace(voice, steps=(drop, *voice.steps, step)) for key, voice in system.voices.items()}
+    """Each speaker's transform comes before the classifier, and so each voice has the classifier too."""
+    after = len(system.frontend.steps)
+    return {key: Voice(voice.warp, (*voice.steps, step), after) for key, voice in system.voices.items()}

@@ -77,8 +77,7 @@ def _phone_means(model: AcousticModel) -> Array:
     sums = np.zeros((tying.roots[-1], gmm.dim))
     np.add.at(sums, root, weights[:, None] * gmm.means)
     means = sums / np.bincount(root, weights)[:, None] / np.sqrt(np.average(gmm.variances, 0, weights))
-    first, last = tying.roots[:-1], tying.roots[1:] - 1
-    return np.hstack([means[first], means[(first + last) // 2], means[last]])
+    return means[tying.landmarks].reshape(len(tying.phones), -1)
 
 
 def clustered_tree(model: AcousticModel) -> Tree:

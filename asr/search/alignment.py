@@ -23,6 +23,11 @@ class Spans(NamedTuple):
     utterance: Array
 
 
+def run_ends(states: Array) -> Array:
+    """(T,) whether each frame is the last of a run of one state. Runs of -1 have no end."""
+    return (np.diff(states, append=-1) != 0) & (states >= 0)
+
+
 @dataclass(frozen=True, eq=False)
 class Alignment:
     """Of a batch of utterances, whether forced or decoded."""
@@ -38,7 +43,7 @@ class Alignment:
 
     @classmethod
     def of_path(cls, graph: Graph, path: Array, bounds: Array) -> "Alignment":
-        found, leaves = path >= 0, np.diff(path, append=-1) != 0
+        found, leaves = path >= 0, run_ends(path)
         leaves[bounds[1:][np.diff(bounds) > 0] - 1] = True
         leaves &= found
         pdf, word = np.where(found, graph.pdf[path], -1), np.where(leaves, graph.word[path], -1)

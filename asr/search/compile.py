@@ -5,10 +5,13 @@ on its left, and left according to the phone on its right. States with the same 
 weights are moved to the earliest state that decides them, so that pruning sees them soon.
 """
 
+import os
+
 import numpy as np
 
 from asr.acoustic.tying import BEGINS, ENDS, SILENCE_ID, Tying, find_pdf
 from asr.arrays import Array, offsets_of
+from asr.errors import AsrError
 from asr.jit import bare_kernel, inner_kernel
 from asr.language.lexicon import Lexicon
 from asr.language.word_graph import WordGraph
@@ -19,11 +22,23 @@ Links = tuple[Array, Array, Array, Array, Array, Array]
 
 _PDF, _UNIT, _IS_EXIT, _FIRST, _STOP = range(5)
 """Columns of the state table. members[_FIRST:_STOP] are an exit's right contexts, or the next states."""
+BYTES_PER_NGRAM = 1000
 _MIX = 0x2545F4914F6CDD1D
+
+
+def refuse_too_large(words: WordGraph) -> None:
+    """Where compiling it would run out of memory."""
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else np.inf
+    if (needed := BYTES_PER_NGRAM * len(words.word)) > memory:
+        raise AsrError(
+            f"a decoding graph of {len(words.word):,} n-grams needs about {needed / 2**30:.0f} GB, and this"
+            f" machine has {memory / 2**30:.0f}; prune the language model, and rescore with the whole of it"
+        )
 
 
 def decoding_graph(words: WordGraph, lexicon: Lexicon, tying: Tying) -> Graph:
     """Of a language model or grammar. Words that cannot be pronounced are left out."""
+    refuse_too_large(words)
     return _expand(spell_out(words, lexicon, tying.phones, absorb=False), tying)
 
 

@@ -11,13 +11,18 @@ from asr.system.frames import Batch, FrameInfo
 from asr.system.stage import FrameStage
 
 
+def neighbours(bounds: Array, context: int, stride: int = 1) -> Array:
+    """(T, 2 context + 1) the frames around each, `stride` apart, with an utterance's edges repeated."""
+    utterance = owners(bounds)
+    index = np.arange(len(utterance))[:, None] + stride * np.arange(-context, context + 1)
+    return np.clip(index, bounds[utterance, None], bounds[utterance + 1, None] - 1, out=index)
+
+
 def stack_frames(batch: Batch, context: int) -> Array:
     """(T, (2 context + 1) D): each frame with its neighbours in time order, edges repeated."""
     if context == 0:
         return batch.frames
-    utterance = owners(batch.bounds)
-    index = np.arange(len(utterance))[:, None] + np.arange(-context, context + 1)
-    np.clip(index, batch.bounds[utterance, None], batch.bounds[utterance + 1, None] - 1, out=index)
+    index = neighbours(batch.bounds, context)
     return batch.frames.take(index, axis=0).reshape(len(index), (2 * context + 1) * batch.frames.shape[1])
 
 

@@ -27,6 +27,7 @@ R = TypeVar("R")
 
 FEWEST_SHARDS, SHORTEST_SHARD, LONGEST_SHARD = 8, 120.0, 1500.0
 """Seconds. They fix the order in which statistics add up, so they never depend on the workers."""
+MOST_SUMS = 64
 REMEMBERED = 8
 
 
@@ -67,6 +68,10 @@ def spread(speakers: Sequence[Speaker], seconds: float) -> list[Speaker]:
         round(len(speakers) * seconds / max(sum(s.seconds for s in speakers), 1)), 1, len(speakers)
     )
     return [speakers[int((i + 0.5) * len(speakers) / count)] for i in range(count)]
+
+
+def _rows(columns: Sequence[Any]) -> list[tuple[Any, ...]]:
+    return list(zip(*(c.cells if isinstance(c, Column) else c for c in columns), strict=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,21 +138,28 @@ class Dataset:
             kept = tuple(effect for effect in u.effects if effect.stretch != 1)
             return replace(u.source, effects=kept) if u.source else u
 
-        shards = [
-            [Speaker(s.name, tuple(map(twin, s.utterances))) for s in shard.speakers] for shard in self.shards
-        ]
-        return self.remember("clean", lambda: Dataset(tuple(Shard(tuple(s)) for s in shards), self.workshop))
+        def cleaned(shard: Shard) -> Shard:
+            return Shard(tuple(Speaker(s.name, tuple(map(twin, s.utterances))) for s in shard.speakers))
+
+        return self.remember("clean", lambda: Dataset(tuple(map(cleaned, self.shards)), self.workshop))
 
     def map(self, function: Callable[..., R], *columns: Any, description: str = "") -> Iterator[R]:
         """function(*items of the columns) for each shard, in shard order."""
-        rows = zip(
-            *(column.cells if isinstance(column, Column) else column for column in columns), strict=True
-        )
-        results = self.workshop.pool.map(lambda row: function(*map(loaded, row)), rows)
-        yield from track(results, description, len(self.shards)) if description else results
+        return self._run(lambda row: function(*map(loaded, row)), _rows(columns), description)
 
     def sum(self, function: Callable[..., R], *columns: Any, description: str = "") -> R:
-        return reduce(add, self.map(function, *columns, description=description))
+        """Each task adds up a run of shards where it is, so a pass returns at most MOST_SUMS results."""
+
+        def subtotal(rows: list[tuple[Any, ...]]) -> R:
+            return reduce(add, (function(*map(loaded, row)) for row in rows))
+
+        rows = _rows(columns)
+        runs = [rows[part] for part in even_parts([1] * len(rows), MOST_SUMS)]
+        return reduce(add, self._run(subtotal, runs, description))
+
+    def _run(self, task: Callable[[Any], R], items: Sequence[Any], description: str) -> Iterator[R]:
+        results = self.workshop.pool.map(task, items)
+        yield from track(results, description, len(items)) if description else results
 
     def column(self, function: Callable[..., R], *columns: Any, description: str = "") -> Column[R]:
         """Like `map`, with the results kept on disk."""
@@ -188,7 +200,7 @@ class Dataset:
 
         key = digest(statics.key, warps)
         base = self.remember(key, lambda: self.column(extract, self.shards, warps, description="features"))
-        extra = [step.key for row in chosen for voice in row for step in voice.steps]
+        extra = [(step.key, voice.after) for row in chosen for voice in row for step in voice.steps]
         if len(frontend.steps) == len(statics.steps) and not extra:
             return base
         return self.remember(

@@ -28,12 +28,17 @@ class Step(Generic[S]):
         return digest(self.stage.key(), self.params)
 
 
+Steps = tuple[Step[FrameStage], ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Voice:
     """What training has learnt of one speaker: a frequency warp, and steps to follow the front-end's."""
 
     warp: float = 1.0
-    steps: tuple[Step[FrameStage], ...] = ()
+    steps: Steps = ()
+    after: int | None = None
+    """If set, `steps` follow only this many of the front-end's, and stand in for the rest."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +46,14 @@ class Frontend:
     rate: int
     audio: Step[AudioStage]
     filters: tuple[SpectrumStage, ...] = ()
-    steps: tuple[Step[FrameStage], ...] = ()
+    steps: Steps = ()
     warp: float = 1.0
+
+    @classmethod
+    def head_of(cls, stages: Sequence[Stage], rate: int) -> "Frontend":
+        """A config's front-end up to its first frames, which needs no training."""
+        audio, filters, _ = arrange(stages)
+        return cls(rate, Step(audio, audio.prepare(rate)), filters)
 
     @cached_property
     def infos(self) -> tuple[FrameInfo, ...]:
@@ -69,7 +80,9 @@ class Frontend:
         return replace(self, steps=(*self.steps, Step(stage, params or {})))
 
     def for_voice(self, voice: Voice | None) -> "Frontend":
-        return self if voice is None else replace(self, warp=voice.warp, steps=self.steps + voice.steps)
+        if voice is None:
+            return self
+        return replace(self, warp=voice.warp, steps=self.steps[: voice.after] + voice.steps)
 
     def spectrum(self, samples: Array) -> Spectrum:
         spectrum = self.audio.stage.analyse(samples, self.rate)

@@ -79,8 +79,8 @@ class Recogniser:
                 graph = before.found.trellis.subgraph() if number > last_whole else self.graph
                 for evidence, own in _parts(before, step, graph):
                     system = adapted(before.system, step, evidence)
-                    if number < last_whole and system.first_pass and evidence.speech is before.speech:
-                        passes[-1].append(replace(before, system=system))  # too little has changed
+                    if number < last_whole and system.first_pass and not step.stage.per_utterance():
+                        passes[-1].append(replace(before, system=system))  # its model is still in use
                     else:
                         passes[-1].append(_search(own, system, evidence.speech, beam(number)))
         return Recognition(passes, options)

@@ -154,6 +154,8 @@ class TrainStage(Stage):
 
     slot = "train"
     needs: ClassVar[frozenset[Need]] = frozenset({"model"})
+    drops_transforms: ClassVar[bool] = False
+    """Whether it undoes an earlier `sat`, as a new projection does."""
 
     def describe(self, chain: Sequence[FrameInfo]) -> Sequence[FrameInfo]:
         """The output of each front-end step after this stage, given those before it.

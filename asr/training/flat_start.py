@@ -10,7 +10,7 @@ from pydantic import Field
 from asr.acoustic.tying import GARBAGE_ID, SILENCE_ID, Tying
 from asr.arrays import Array, ranges
 from asr.language.lexicon import GARBAGE, SILENCE, Lexicon, Pronunciation
-from asr.search.alignment import Alignment
+from asr.search.alignment import Alignment, run_ends
 from asr.system.dataset import Dataset, Shard, spread
 from asr.system.frames import Batch
 from asr.system.stage import Need, TrainStage
@@ -49,13 +49,12 @@ def _first_guess(tying: Tying, lexicon: Lexicon, shard: Shard, batch: Batch, lev
         loud |= loud.sum() < len(states)
         pdf[start:stop][loud] = _stretch(states, loud.sum())
         pdf[start:stop][~loud] = _stretch(silence, (~loud).sum())
-    return Alignment(
-        pdf, (np.diff(pdf, append=-1) != 0) & (pdf >= 0), np.full(len(pdf), -1), batch.bounds, ()
-    )
+    return Alignment(pdf, run_ends(pdf), np.full(len(pdf), -1), batch.bounds, ())
 
 
 class _FlatStart(TrainStage, Schedule):
     needs: ClassVar[frozenset[Need]] = frozenset()
+    drops_transforms: ClassVar[bool] = True
     iterations: int = Field(default=24, ge=1, le=1000, description="EM iterations.")
     alignments: int = Field(default=11, ge=0, le=1000, description="Times that Viterbi training realigns.")
 

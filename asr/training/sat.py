@@ -44,7 +44,7 @@ class Sat(TrainStage, TiedSchedule, TransformOptions):
                 trainer.system = replace(trainer.system, voices=voices)
 
         trained = trainer.run(self.name, tied_gaussians(data), transform)
-        return replace(trained, first_pass=trainer.carry_over(replace(trained, voices={})))
+        return trainer.with_first_pass(trained)
 
     def _voices(self, system: System, data: Dataset, alignments: Column[Alignment]) -> Mapping[str, Voice]:
         model = system.model

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from asr.acoustic.tying import GARBAGE_ID, Tying
 from asr.arrays import Array, ranges
-from asr.search.alignment import Alignment
+from asr.search.alignment import Alignment, run_ends
 from asr.system.aligning import align, features_of
 from asr.system.dataset import Dataset
 from asr.system.stage import TrainStage
@@ -36,7 +36,7 @@ def restretched(alignment: Alignment, old: Tying, new: Tying) -> Alignment:
     state = (frame - np.repeat(start, sizes)) * np.diff(new.roots)[phone] // np.repeat(sizes, sizes)
     pdf = alignment.pdf.copy()
     pdf[frame] = new.roots[phone] + np.where(phone <= GARBAGE_ID, old.pdf_state[pdf[frame]], state)
-    return replace(alignment, pdf=pdf, leaves=(np.diff(pdf, append=-1) != 0) & (pdf >= 0))
+    return replace(alignment, pdf=pdf, leaves=run_ends(pdf))
 
 
 class Topology(TrainStage, Schedule):

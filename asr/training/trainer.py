@@ -164,6 +164,10 @@ class Trainer:
             Curve(name, np.array(self.log_likelihoods), gmm.n_pdfs, len(gmm.weights), unaligned)
         )
 
+    def with_first_pass(self, trained: System) -> System:
+        """With a model of the training speech as it is before any speaker's warp or transform."""
+        return replace(trained, first_pass=self.carry_over(replace(trained, voices={})))
+
     def carry_over(self, changed: System) -> Gmm:
         """The model re-estimated on another front-end's frames, with this one's posteriors.
 

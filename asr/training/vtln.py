@@ -52,7 +52,7 @@ class Vtln(TrainStage, Schedule, WarpOptions):
         warped = replace(system, voices=voices, parts={**system.parts, self.name: target})
         trainer = Trainer(warped, data, self, alignments)
         trained = trainer.run(self.name).noting(_histogram(list(warps.values())))
-        return replace(trained, first_pass=trainer.carry_over(replace(trained, voices={})))
+        return trainer.with_first_pass(trained)
 
 
 def _histogram(warps: list[float]) -> Plot:

@@ -15,9 +15,9 @@ from asr.system.context import Affine
 from asr.system.dataset import Dataset
 from asr.system.evidence import pdf_weights
 from asr.system.frames import Batch, FrameInfo
-from asr.system.frontend import Step, Voice
+from asr.system.frontend import Step, Steps, Voice
 from asr.system.notes import Curve
-from asr.system.stage import FrameStage, TrainStage
+from asr.system.stage import TrainStage
 from asr.system.system import System
 from asr.training.trainer import Schedule, Trainer
 from frontends.projections.determinant import sweep
@@ -29,8 +29,6 @@ PRIOR_FRAMES = 100.0
 """Of the model's own diagonal covariances, which keep the statistics invertible."""
 RUN, RUNS = 16, 256
 """Frames of one Gaussian in one product, and products in one block."""
-
-Steps = tuple[Step[FrameStage], ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,10 +77,11 @@ def followed_by(steps: Steps, matrix: Array) -> Steps:
 
 
 def _rotated(voice: Voice, matrix: Array) -> Voice:
-    """A speaker's steps W become A W A^-1, since the front-end before them now ends with A."""
+    """A speaker's steps W become A W A^-1, if they follow the whole front-end, which now ends with A."""
     if not voice.steps:
         return voice
-    return replace(voice, steps=followed_by(followed_by((), np.linalg.inv(matrix)) + voice.steps, matrix))
+    undo = followed_by((), np.linalg.inv(matrix)) if voice.after is None else ()
+    return replace(voice, steps=followed_by(undo + voice.steps, matrix))
 
 
 class Mllt(TrainStage, Schedule):
@@ -121,10 +120,7 @@ class Mllt(TrainStage, Schedule):
         assert isinstance(curve, Curve)
         curve = replace(curve, log_likelihood=curve.log_likelihood + jacobians)
         trained = replace(trained, notes=(*earlier, curve))
-        if system.first_pass is None:
-            return trained
-        unadapted = replace(trained, voices={key: Voice(voice.warp) for key, voice in system.voices.items()})
-        return replace(trained, first_pass=trainer.carry_over(unadapted))
+        return trained if system.first_pass is None else trainer.with_first_pass(trained)
 
     def _residuals(self, trainer: Trainer) -> Residuals:
         gmm, tying = trainer.system.model.gmm, trainer.system.model.tying

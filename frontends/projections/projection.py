@@ -48,6 +48,7 @@ class Projection(TrainStage, TiedSchedule):
     iterations: int = Field(default=10, ge=1, le=1000, description="EM iterations in the new space.")
     alignments: int = Field(default=0, ge=0, le=1000, description="Times that Viterbi training realigns.")
 
+    drops_transforms: ClassVar[bool] = True
     means_only: ClassVar[bool] = True
     """Whether directions must separate class means, so that C classes give at most C - 1."""
 

@@ -131,4 +131,4 @@ def test_sat_keeps_the_warps_and_fits_better_than_its_first_pass(warped, demo_da
 
 def test_a_warp_after_another_adapter_is_refused(small_config):
     with pytest.raises(asr.AsrError, match=r"\[vtln, fmllr\]"):
-        asr.run(small_config | {"adapt": ["fmllr", "vtln"]}, jobs=1)
+        asr.check(small_config | {"adapt": ["fmllr", "vtln"]})

@@ -1,9 +1,17 @@
 import numpy as np
 import pytest
 
-from asr.adaptation.bic import cluster, delta_bic, scatter, segment
+from asr.adaptation.bic import _cost, _gain, cluster_scatters, scatter, segment
 
 D = 13
+
+
+def delta_bic(one, other, penalty):
+    return _gain(one + other, _cost(one) + _cost(other), penalty)
+
+
+def cluster(segments):
+    return cluster_scatters(np.array([scatter(cepstra) for cepstra in segments]))
 
 
 def turns(speakers, frames):

@@ -10,7 +10,8 @@ from asr.corpus.read import read_corpus
 from asr.corpus.stored import read_features
 from asr.corpus.survey import refuse_long, survey
 from asr.corpus.utterance import FeatureSource
-from asr.experiment.features import FeatureFiles, extract, frontend_of
+from asr.experiment.feature_files import FeatureFiles
+from asr.experiment.features import extract, frontend_of
 from asr.inference.transcriber import Wanted
 from asr.search.beam import Beam, search
 from asr.search.graph import Graph

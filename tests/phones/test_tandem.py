@@ -128,14 +128,22 @@ def test_training_and_recognition_adapt_in_the_same_place(adapted_run, demo_data
     np.testing.assert_allclose(speech.features(beneath).frames, speech.features(around).frames, atol=2e-2)
 
 
-def test_misplaced_stages_are_refused(demo_run, adapted_run, few):
+@pytest.mark.parametrize(
+    ("stages", "remedy"),
+    [
+        ([{"tandem": {"adapted": True}}], "needs sat before it"),
+        (["sat", "tandem"], "adapted: true"),
+        (["sat", "lda", {"tandem": {"adapted": True}}], "needs sat before it"),
+        (["tandem", "tandem"], "once"),
+    ],
+)
+def test_a_misplaced_tandem_is_refused_before_training(small_config, stages, remedy):
+    with pytest.raises(AsrError, match=remedy):
+        asr.check(small_config | {"train": ["monophone", *stages]})
+
+
+def test_the_adapter_refuses_a_system_that_it_cannot_serve(demo_run, adapted_run, few):
     system = adapted_run.system
-    with pytest.raises(AsrError, match="needs sat before it"):
-        Tandem(adapted=True).train(demo_run.system, few)
-    with pytest.raises(AsrError, match="adapted: true"):
-        Tandem().train(replace(demo_run.system, voices=system.voices), few)
-    with pytest.raises(AsrError, match="once"):
-        Tandem().train(system, few)
     with pytest.raises(AsrError, match="after sat under train"):
         TandemFmllr().fit(demo_run.system, few)
     with pytest.raises(AsrError, match="new trees"):
