@@ -4,15 +4,14 @@ python benchmarks/cache.py [CONFIG]
 """
 
 import os
-import resource
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from measure import cpu_time
 
 import asr
 from asr.report.exports import write_csv
@@ -27,14 +26,7 @@ DIMENSIONS = list(range(31, 41))
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
-    """Of this process and its children."""
-
-    def used() -> float:
-        return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    start = used()
-    work()
-    return used() - start
+    return cpu_time(work)[1]
 
 
 def main(config: str, folder: Path) -> None:

@@ -5,12 +5,11 @@ the least CPU time of several. The results are compared before the times are.
 """
 
 import copy
-import time
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from hmmlearn.hmm import GMMHMM
+from measure import cpu_time
 from threadpoolctl import threadpool_limits
 
 from asr.acoustic.estimate import reestimate
@@ -45,15 +44,6 @@ def shared_model(rng: np.random.Generator) -> tuple[GMMHMM, AcousticModel, Graph
     return hmm, AcousticModel(Tying.untied(["a", "b"], [STATES // 2] * 2), gmm, stay), graph
 
 
-def timed(job: Callable[[], Any], repeats: int) -> tuple[Any, float]:
-    seconds = []
-    for _ in range(repeats):
-        start = time.process_time()
-        result = job()
-        seconds.append(time.process_time() - start)
-    return result, min(seconds)
-
-
 def main() -> None:
     hmm, model, graph = shared_model(np.random.default_rng(0))
     batch = Batch.of([hmm.sample(250, random_state=seed)[0] for seed in range(UTTERANCES)])
@@ -70,8 +60,8 @@ def main() -> None:
 
     hmm._init(frames[:2000])
     hmm._check()
-    means, iteration = timed(their_iteration, 3)
-    path, viterbi = timed(lambda: hmm.decode(frames, lengths)[1], 3)
+    means, iteration = cpu_time(their_iteration, 3)
+    path, viterbi = cpu_time(lambda: hmm.decode(frames, lengths)[1], 3)
     jobs = {
         "Baum-Welch iteration": (lambda: our_iteration(SOFT), means, iteration),
         "Baum-Welch iteration, unpruned": (
@@ -87,7 +77,7 @@ def main() -> None:
     }
     print(f"{len(frames)} frames\n| job | hmmlearn, ms | gmm-asr, ms | ratio |\n|---|---|---|---|")
     for name, (job, expected, theirs) in jobs.items():
-        result, ours = timed(job, 10)
+        result, ours = cpu_time(job, 10)
         np.testing.assert_allclose(result, expected, atol=1e-3)
         print(f"| {name} | {1000 * theirs:.0f} | {1000 * ours:.1f} | {theirs / ours:.0f} |")
 

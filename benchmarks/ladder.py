@@ -14,9 +14,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import ASR, measure
+from measure import ASR, heading, measure, row
 
-TRIPHONE, LADDER = "train=[monophone, triphone]", "train=[monophone, triphone, lda, mllt, sat]"
+LADDER = ["train=[monophone, triphone, lda, mllt, sat]"]
+ROWS = {
+    "triphone": ["train=[monophone, triphone]"],
+    **dict.fromkeys(["ladder", "ladder-python", "ladder-one-core", "ladder-first-run"], LADDER),
+    "default": [],
+}
 KALDI_SETTINGS = {"an4": {"BEAM": 20}, "speechocean762": {"LEAVES": 2000, "GAUSS": 15000}}
 TO_TRIPHONE = ("features", "language", "train_mono", "align_mono", "train_tri1", "graph_tri1", "decode_tri1")
 
@@ -43,31 +48,28 @@ def kaldi(task: Path, work: Path) -> dict[str, tuple[float, float]]:
 
 def main(task: Path, work: Path, chosen: list[str]) -> None:
     work.mkdir(parents=True, exist_ok=True)
-    peers, config, out = kaldi(task, work), task / "task.yaml", work / "ours"
-    run = [*ASR, "run", config, "--out", out, "--no-cache", "--jobs"]
-    api = f"import asr; asr.run({str(config)!r}, {str(out)!r}, [{LADDER!r}], jobs=2, cache=False)"
+    peers, config = kaldi(task, work), task / "task.yaml"
     measure([*ASR, "run", "demo", "--out", work / "warm-up", "--no-cache"])  # compiles the kernels
-    with tempfile.TemporaryDirectory() as no_kernels:
-        rows = {
-            "triphone": ("tri1", [*run, 2, "--set", TRIPHONE], {}),
-            "ladder": ("tri3", [*run, 2, "--set", LADDER], {}),
-            "ladder-python": ("tri3", [sys.executable, "-c", api], {}),
-            "ladder-one-core": ("tri3", [*run, 1, "--set", LADDER], {}),
-            "ladder-first-run": ("tri3", [*run, 2, "--set", LADDER], {"NUMBA_CACHE_DIR": no_kernels}),
-            "default": ("tri3", [*run, 2], {}),
-        }
-        print("| run | WER | seconds | peak MB | Kaldi's WER | Kaldi's seconds | times as fast |")
-        print("|---" * 7 + "|")
-        for name in chosen or rows:
-            peer, command, environment = rows[name]
-            cost = measure(command, **environment)
-            wer = json.loads((out / "results.json").read_text())["sets"]["test"]["wer"]
-            seconds, peer_wer = peers.get(peer, (float("nan"),) * 2)
-            ours = f"{wer:.1f} | {cost.seconds:.1f} | {cost.megabytes:.0f}"
-            print(
-                f"| {name} | {ours} | {peer_wer:.1f} | {seconds:.0f} | {seconds / cost.seconds:.1f} |",
-                flush=True,
+
+    def command(name: str) -> list[object]:
+        recipe, jobs = ROWS[name], 1 if name == "ladder-one-core" else 2
+        if name == "ladder-python":
+            arguments = f"{str(config)!r}, {str(work / name)!r}, {recipe!r}, jobs=2, cache=False"
+            return [sys.executable, "-c", f"import asr; asr.run({arguments})"]
+        sets = [part for override in recipe for part in ("--set", override)]
+        return [*ASR, "run", config, "--out", work / name, "--no-cache", "--jobs", jobs, *sets]
+
+    heading("run", "WER %", "seconds", "peak MB", "Kaldi's WER %", "Kaldi's seconds", "times as fast")
+    for name in chosen or ROWS:
+        with tempfile.TemporaryDirectory() as empty:
+            cost = measure(
+                command(name), **({"NUMBA_CACHE_DIR": empty} if name == "ladder-first-run" else {})
             )
+        wer = json.loads((work / name / "results.json").read_text())["sets"]["test"]["wer"]
+        cells = [f"{wer:.1f}", f"{cost.seconds:.1f}", f"{cost.megabytes:.0f}", "", "", ""]
+        if peer := peers.get("tri1" if name == "triphone" else "tri3"):
+            cells[3:] = f"{peer[1]:.1f}", f"{peer[0]:.0f}", f"{peer[0] / cost.seconds:.1f}"
+        row(name, *cells)
 
 
 if __name__ == "__main__":

@@ -3,9 +3,7 @@
 Usage: python benchmarks/long_audio.py MODEL CORPUS [PART...], where the parts are those in PARTS.
 """
 
-import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -14,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
+from measure import ASR, measure
 
 import asr
 from asr.corpus.audio import load_audio
@@ -23,11 +22,8 @@ from asr.inference.transcriber import Wanted
 
 def command(*arguments):
     """Runs `asr` in a new process. Returns its CPU seconds, wall seconds and peak MB."""
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "asr", *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss / 1024
+    cost = measure([*ASR, *arguments])
+    return cost.cpu_seconds, cost.seconds, cost.megabytes
 
 
 class Benchmark:

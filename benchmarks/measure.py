@@ -1,12 +1,16 @@
-"""What the benchmarks that start processes share."""
+"""Timing and table printing, for all the benchmarks."""
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
+T = TypeVar("T")
 ASR = [sys.executable, "-m", "asr"]
 
 
@@ -32,3 +36,27 @@ def measure(command: list[object], **environment: object) -> Cost:
         if status:
             sys.exit(f"{command} failed:\n{errors.read()[-2000:]}")
         return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, out.read())
+
+
+def cpu_time(work: Callable[[], T], repeats: int = 1) -> tuple[T, float]:
+    """The result, and the least CPU seconds that this process and its children took for it."""
+
+    def used() -> float:
+        return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    seconds = []
+    for _ in range(repeats):
+        start = used()
+        result = work()
+        seconds.append(used() - start)
+    return result, min(seconds)
+
+
+def row(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def heading(*cells: str) -> None:
+    print()
+    row(*cells)
+    print("|---" * len(cells) + "|")

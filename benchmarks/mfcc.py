@@ -1,20 +1,20 @@
-"""MFCC speed on one core, against librosa and kaldi-native-fbank: `python benchmarks/mfcc.py FOLDER`.
+"""MFCC speed on one core, against librosa and kaldi-native-fbank: `python benchmarks/mfcc.py CORPUS`.
 
-Reads up to 300 of the 16 kHz mono WAV files below FOLDER. Each time is the least CPU time of three.
+Takes up to 300 utterances. Each time is the least CPU time of four.
 """
 
 import sys
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import kaldi_native_fbank as knf
 import librosa
 import numpy as np
-import soundfile
+from measure import cpu_time
 from threadpoolctl import threadpool_limits
 
 from asr.arrays import Array
+from asr.corpus.audio import load_audio
+from asr.corpus.read import read_corpus
 from frontends.cepstra import Mfcc
 
 RATE = 16000
@@ -40,23 +40,12 @@ def with_kaldi_native_fbank(samples: Array) -> Array:
     return np.array([stream.get_frame(t) for t in range(stream.num_frames_ready)])
 
 
-def cpu_seconds(extract: Callable[[Array], Array], utterances: list[Array]) -> float:
-    start = time.process_time()
-    for samples in utterances:
-        extract(samples)
-    return time.process_time() - start
-
-
-def main(folder: Path) -> None:
-    utterances = [soundfile.read(path, dtype="float32")[0] for path in sorted(folder.rglob("*.wav"))[:300]]
-    if not utterances:
-        sys.exit(f"There are no .wav files below {folder}.")
+def main(corpus: Path) -> None:
+    utterances = [load_audio(utterance, RATE) for utterance in read_corpus(corpus)[:300]]
     audio = sum(map(len, utterances)) / RATE
     extractors = {"gmm-asr": ours, "librosa": with_librosa, "kaldi-native-fbank": with_kaldi_native_fbank}
-    for extract in extractors.values():
-        extract(utterances[0])  # loads libraries and kernels
     with threadpool_limits(1):
-        best = np.min([[cpu_seconds(f, utterances) for f in extractors.values()] for _ in range(3)], axis=0)
+        best = [cpu_time(lambda f=f: list(map(f, utterances)), 4)[1] for f in extractors.values()]
     print(f"{len(utterances)} utterances, {audio:.0f} s of audio")
     for name, seconds in zip(extractors, best, strict=True):
         print(f"{name:20}{audio / seconds:8,.0f} x real time{seconds / best[0]:6.1f} x gmm-asr's time")

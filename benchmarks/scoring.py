@@ -6,16 +6,15 @@ Usage: python benchmarks/scoring.py [speed|levels]
 import argparse
 import json
 import random
-import resource
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 import jiwer
 import numpy as np
+from measure import cpu_time
 from scipy.special import expit, logit
 
 from asr.scoring.significance import compare, interval
@@ -48,19 +47,8 @@ def transcripts() -> tuple[list[str], list[str]]:
     return list(map(" ".join, refs)), [" ".join(" ".join(map(misheard, ref)).split()) for ref in refs]
 
 
-def cpu_seconds() -> float:
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
-
-
-def timed(work: Callable[[], float]) -> tuple[float, float]:
-    start = cpu_seconds()
-    wer = work()
-    return cpu_seconds() - start, wer
-
-
 def race(name: str, ours: Callable[[], float], theirs: Callable[[], float]) -> None:
-    (our_time, our_wer), (their_time, their_wer) = timed(ours), timed(theirs)
+    (our_wer, our_time), (their_wer, their_time) = cpu_time(ours), cpu_time(theirs)
     print(
         f"{name:20} asr {our_time:.2f} s (WER {our_wer:.3f})  jiwer {their_time:.2f} s (WER {their_wer:.3f})"
         f"  {their_time / our_time:.1f} times as fast"
