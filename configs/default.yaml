@@ -7,7 +7,7 @@ train:
   - triphone: {iterations: 10, alignments: 1}
   - lda
   - mllt
-  - sat: {variance_smoothing: 40}
+  - sat
   - pronunciations
   - tandem: {adapted: true, variance_smoothing: 40}
   - mllt: {updates: 2, iterations: 4, alignments: 0, variance_smoothing: 40}

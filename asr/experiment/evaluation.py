@@ -14,7 +14,7 @@ from asr.experiment.fitting import Fitted, fit, timed
 from asr.experiment.inputs import Inputs, SpeechSet
 from asr.experiment.results import RunResult
 from asr.experiment.speaker_groups import regrouped
-from asr.experiment.tuning import DEV_SECONDS, hold_out, tune, with_weights
+from asr.experiment.tuning import DEV_SECONDS, hold_out, tune
 from asr.language.lexicon import Lexicon
 from asr.phones.notes import phone_error_notes
 from asr.search.graph import Graph
@@ -63,13 +63,9 @@ def evaluate(config: Config, inputs: Inputs, workshop: Workshop) -> RunResult:
     trained = fit(config, train, lexicon, inputs.rate)
     ready = inputs.language.attach(replace(trained.system, decode=config.decode), train.utterances)
     graph = cache(lambda: Recogniser.of(ready).graph)  # compiled only if something is not cached
-    fitted = Fitted(
-        ready, digest(trained.key, inputs.language.key, config.decode.model_dump()), trained.timings
-    )
-    if config.tunes:
-        fitted = _tuned(
-            config, inputs, fitted, trained.system, graph, train, data["dev"] if inputs.dev else None
-        )
+    key = digest(trained.key, inputs.language.key, config.decode.model_dump())
+    dev = data["dev"] if inputs.dev else None
+    fitted = _tuned(config, inputs, Fitted(ready, key, trained.timings), trained.system, graph, train, dev)
     system, timings, notes = fitted.system, fitted.timings, fitted.system.notes
     results, skipped = {}, {"train": [s for _, s in inputs.train.unusable] + _unaligned(system, train)}
     for name, speech in sets.items():
@@ -97,6 +93,10 @@ def _tuned(
 ) -> Fitted:
     """With the decode settings that the config left open. `trained` is as it was before it had its LM."""
     system, key, language = fitted.system, fitted.key, inputs.language
+    if config.decode.lm_weight is not None and config.decode.word_penalty is not None:
+        return replace(
+            fitted, system=system.with_weights(config.decode.lm_weight, config.decode.word_penalty)
+        )
 
     def compute() -> tuple[float, float]:
         if dev:
@@ -116,9 +116,7 @@ def _tuned(
         *weights,
         "dev" if dev else "held-out training speech",
     )
-    return Fitted(
-        with_weights(system, *weights), digest(key, weights), (*fitted.timings, ("tuning", seconds))
-    )
+    return Fitted(system.with_weights(*weights), digest(key, weights), (*fitted.timings, ("tuning", seconds)))
 
 
 def _unaligned(system: System, train: Dataset) -> list[Skipped]:

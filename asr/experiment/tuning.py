@@ -65,7 +65,7 @@ def tune(
     weight, penalty = decode.lm_weight or guess, decode.word_penalty or 0.0
     scouts = spread(speakers, SCOUTING_SHARE * sum(speaker.seconds for speaker in speakers))
     for left in reversed(range(MOST_ROUNDS)):
-        centred = replace(recogniser, system=with_weights(system, weight, penalty))
+        centred = replace(recogniser, system=system.with_weights(weight, penalty))
         # Each step from the centre costs a little, so that noise alone does not move it.
         costs = 0.5 * ((2 * np.log2(steps)[:, None]) ** 2 + (penalties - penalty) ** 2)
         for group in (scouts, [speaker for speaker in speakers if speaker not in scouts]):
@@ -111,9 +111,3 @@ def error_surface(
 def _smoother(size: int) -> Array:
     kernel = np.exp(-(np.subtract.outer(np.arange(size), np.arange(size)) ** 2))
     return kernel / kernel.sum(axis=1, keepdims=True)
-
-
-def with_weights(system: System, lm_weight: float, word_penalty: float) -> System:
-    return replace(
-        system, decode=system.decode.model_copy(update={"lm_weight": lm_weight, "word_penalty": word_penalty})
-    )

@@ -17,11 +17,16 @@ from asr.system.notes import Note
 from asr.system.stage import AdaptStage, Options
 
 UNTUNED_LM_WEIGHT = 16.0
+WIDEST_BEAM, LANGUAGE_BEAM, BEAM_PER_DIMENSION = 11.0, 5.5, 2.0
+"""A default beam has room for language weights, and for acoustics, which the LM weight scales down."""
 
 
 class DecodeOptions(Options):
-    beam: float = Field(
-        default=11.0, gt=0, le=1000, description="Pruning width, in log language-model units."
+    beam: float | None = Field(
+        default=None,
+        gt=0,
+        le=1000,
+        description="Pruning width, in log language-model units. Left out, it follows the LM weight.",
     )
     max_active: int = Field(default=2000, ge=10, le=1_000_000, description="Most states kept at a frame.")
     lattice_beam: float = Field(
@@ -50,9 +55,8 @@ class DecodeOptions(Options):
         """The beam widens, at most twofold, while fewer than a fifth of max_active states are in it."""
         weights = self.lm_weight or UNTUNED_LM_WEIGHT, self.word_penalty or 0.0
         active = max(round(self.max_active * (self.early_effort if early else 1)), 10)
-        return Beam(
-            *weights, self.beam, active, self.lattice_beam if lattice else 0.0, min_active=active // 5
-        )
+        widths = self.beam or WIDEST_BEAM, active, self.lattice_beam if lattice else 0.0
+        return Beam(*weights, *widths, min_active=active // 5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +90,14 @@ class System:
 
     def with_gmm(self, gmm: Gmm) -> "System":
         return replace(self, acoustic=replace(self.model, gmm=gmm))
+
+    def with_weights(self, lm_weight: float, word_penalty: float) -> "System":
+        """And with a beam to suit them, if none is set."""
+        suited = round(
+            min(LANGUAGE_BEAM + BEAM_PER_DIMENSION * self.model.gmm.dim / lm_weight, WIDEST_BEAM), 2
+        )
+        settings = {"lm_weight": lm_weight, "word_penalty": word_penalty, "beam": self.decode.beam or suited}
+        return replace(self, decode=self.decode.model_copy(update=settings))
 
     def unadapted(self) -> "System":
         """The system that suits a speaker of whom nothing is known."""

@@ -78,17 +78,19 @@ class Monophone(_FlatStart):
 
     name = "monophone"
     states: int = Field(default=3, ge=2, le=10, description="States in each phone.")
-    subset_minutes: float = Field(
-        default=40,
+    subset_minutes: float | None = Field(
+        default=None,
         gt=0,
-        description="A much larger corpus is begun on this much, and ends with 3 iterations on all.",
+        description="A much larger corpus is begun on this much, and ends with 3 iterations on all."
+        " Left out: a third of it, from 15 to 40.",
     )
 
     def train(self, system: System, data: Dataset) -> System:
         states = dict.fromkeys(system.lexicon.phones, self.states)
-        if data.seconds < 1.5 * self.subset_minutes * 60:
+        seconds = 60 * (self.subset_minutes or min(max(data.seconds / 60 / 3, 15), 40))
+        if data.seconds < 1.5 * seconds:
             return self.start(system, data, states)
-        subset = Dataset.of_speakers(spread(data.speakers, self.subset_minutes * 60), data.workshop)
+        subset = Dataset.of_speakers(spread(data.speakers, seconds), data.workshop)
         started = replace(self.start(system, subset, states), notes=system.notes)
         return Trainer(started, data, self.model_copy(update={"iterations": 3, "alignments": 0})).run(
             self.name

@@ -17,7 +17,7 @@ from asr.system.frontend import Voice
 from asr.system.stage import TrainStage
 from asr.system.system import System
 from asr.training.sizes import tied_gaussians
-from asr.training.trainer import GROWING
+from asr.training.trainer import GROWING, Schedule
 from asr.training.triphone import TiedSchedule, retie
 
 
@@ -25,6 +25,9 @@ class Sat(TrainStage, TiedSchedule, TransformOptions):
     """New trees and Gaussians on features with one fMLLR transform for each speaker (Gales 1998)."""
 
     name = "sat"
+    variance_smoothing: float = Field(
+        default=40.0, ge=0, description=Schedule.model_fields["variance_smoothing"].description
+    )
     transforms: int = Field(
         default=3, ge=1, le=100, description="Times that the speakers' transforms are estimated."
     )
