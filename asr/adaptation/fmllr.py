@@ -133,6 +133,9 @@ class Fmllr(SpeakerAdapter, TransformOptions):
     """An affine transform of the speaker's features (Gales 1998). A second `fmllr` refines the first."""
 
     name = "fmllr"
+    prior_frames: float = Field(
+        default=30.0, ge=1e-3, description=TransformOptions.model_fields["prior_frames"].description
+    )
     iterations: int = Field(default=2, ge=1, le=100, description="EM iterations on the same hypotheses.")
 
     def fit(self, system: System, data: Dataset) -> Params:

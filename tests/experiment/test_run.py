@@ -9,6 +9,7 @@ import soundfile
 
 import asr
 from asr.corpus.audio import load_audio
+from asr.experiment.layers import BUNDLED
 from asr.experiment.tuning import hold_out
 from asr.scoring.transcripts import read_transcripts
 
@@ -83,7 +84,7 @@ def test_results_do_not_depend_on_the_number_of_workers(demo_run, small_config):
 
 
 def test_unusable_utterances_are_listed_and_count_as_deletions(own_corpus):
-    lexicon = str(asr.experiment.layers.BUNDLED / "data/demo/lexicon.txt")
+    lexicon = str(BUNDLED / "data/demo/lexicon.txt")
     result = asr.run({"corpus": own_corpus, "lexicon": lexicon, **QUICK})
     for name in ("train", "test"):
         reasons = {skipped.id.rpartition("-")[2]: skipped.reason for skipped in result.skipped[name]}
@@ -130,3 +131,19 @@ def test_held_out_speakers_are_forgotten_and_kept_from_the_language_model(demo_r
 
 def test_an4_triphones(asr_data):
     assert asr.run("an4", overrides=["train=[monophone, triphone]"]).sets["test"].score.wer < 11
+
+
+def test_a_model_too_large_for_the_memory_is_refused_before_training(small_config, tmp_path, monkeypatch):
+    (tmp_path / "words.txt").write_text("zero\none\n")
+    monkeypatch.setattr("asr.search.compile.BYTES_PER_NGRAM", 1 << 50)
+    with pytest.raises(asr.AsrError, match="prune the language model"):
+        asr.check(small_config | {"lm": {"words": tmp_path / "words.txt"}})
+
+
+def test_utterance_ids_never_become_words_of_an_estimated_model(small_config, tmp_path):
+    transcripts = BUNDLED / "data/demo/train/text"
+    words = asr.check(small_config | {"lm": {"text": transcripts}})[1].language.fixed.words
+    assert len(words) == len({word for line in read_transcripts(transcripts).values() for word in line})
+    (tmp_path / "copy.txt").write_text(transcripts.read_text())
+    with pytest.raises(asr.AsrError, match=r"utterance ids.*asr lm"):
+        asr.check(small_config | {"lm": {"text": tmp_path / "copy.txt"}})
