@@ -1,92 +1,159 @@
 #!/usr/bin/env python3
 """Noise compensation on the an4_noisy task that prepare.py writes.
 
-usage: ASR_DATA=CORPORA noise.py TASKS recipes [NAME]...     the recipes, on the whole test sets
-       ASR_DATA=CORPORA noise.py TASKS methods [NAME]...     the variants of ablate_compensation, on a tenth
+usage: ASR_DATA=CORPORA noise.py TASKS recipes [NAME]...       the recipes, on the whole test sets
+       ASR_DATA=CORPORA noise.py TASKS methods [NAME]...       ablate_compensation's variants, on a fifth
+       ASR_DATA=CORPORA noise.py TASKS distortions [NAME]...   a telephone line, a room, and recorded pairs
 
-Times are seconds of CPU. Run `methods` with an empty $ASR_CACHE: a method's training time then covers what
-the rows above it have not already computed.
+Everything runs on one core. Training and dev sets hear only the first half of each seen noise, and the
+task's test sets only second halves.
 """
 
 import os
 import sys
+import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 
 import asr
 from asr.corpus.read import read_corpus
 from asr.corpus.survey import survey
-from asr.experiment.layers import merge, read_layers
+from asr.experiment.layers import read_layers
+from asr.experiment.merging import merge
+from asr.experiment.results import RunResult
 from asr.scoring.wer import score
 from asr.system.recogniser import Recogniser
 from asr.system.speech import Speaker, Speech, group_speakers
 from asr.system.system import System
 
 SEEN = [Path(os.environ.get("ASR_DATA", "")) / f"noise/{name}.flac" for name in ("cafe", "city", "rain")]
-IN_SEEN_NOISE = {"corpus": {"train": {"augment": [{"noise": {"source": SEEN, "per_speaker": 2}}]}}}
+IN_SEEN_NOISE = [{"noise": {"source": SEEN, "per_speaker": 2}}]
+PROJECTED = ["monophone", "topology", "triphone", "lda", "mllt"]
+FIXED = {"lm_weight": 12, "word_penalty": 0, "max_active": 1000}
+
+
+def trained_with(**spec: object) -> dict:
+    return {"corpus": {"train": spec}}
+
+
 RECIPES = {
     "stereo": {
-        "corpus": {"train": {"augment": [{"noise": {"source": SEEN}}], "copies": "frontend"}},
+        **trained_with(augment=[{"noise": {"source": SEEN}}], copies="frontend"),
         "frontend": ["mfcc", "vts", "pof", "cmn", "deltas"],
-        "train": ["monophone", "topology", "triphone", "lda", "mllt"],
-        "decode": {"lm_weight": 12, "word_penalty": 0, "max_active": 1000},
+        "train": PROJECTED,
+        "decode": FIXED,
     },
     "robust": {"extends": "robust"},
-    "robust_without_noise": {"extends": "robust", "corpus": {"train": {"augment": []}}},
+    "robust_without_noise": {"extends": "robust", **trained_with(augment=[])},
     "seen_noise": {
         "extends": "robust",
-        "corpus": {"train": {"augment": [{"noise": {"source": [*SEEN, "varied"], "per_speaker": 6}}]}},
+        **trained_with(augment=[{"noise": {"source": [*SEEN, "varied"], "per_speaker": 6}}]),
     },
+}
+DISTORTIONS = {
+    "no_cmn": {"frontend": ["mfcc", "deltas"]},
+    "no_cmn_matching": {"frontend": ["mfcc", "deltas"], "adapt": ["stochastic_matching"]},
+    "clean": {},
+    "channel": trained_with(augment=["channel"]),
+    "reverb": trained_with(augment=["reverb"]),
 }
 
 
-def on_task(config: dict, task: Path, tests: dict) -> dict:
-    own = {"lexicon": task / "lexicon.txt", "lm": task / "lm.arpa"}
-    return merge(config, own | {"corpus": {"train": task / "train", "test": tests}})
+def run(config: dict, task: Path, **corpus: object) -> RunResult:
+    own = {"lexicon": task / "lexicon.txt", "lm": task / "lm.arpa", "corpus": corpus}
+    return asr.run(merge(config, own), jobs=1)
+
+
+def rates(result: RunResult) -> str:
+    return ", ".join(f"{part} {found.score.as_dict()['wer']:.1f}" for part, found in result.sets.items())
+
+
+def training_seconds(result: RunResult) -> float:
+    """With what cached stages took when they were computed."""
+    return sum(seconds for step, seconds in result.timings if not step.startswith(("decode", "tuning")))
 
 
 def recipes(tasks: Path, names: list[str]) -> None:
     task, clean = tasks / "an4_noisy", {"clean": tasks / "an4/test"}
     noisy = {name: task / f"test_{name}" for name in ("seen", "unseen")}
     for name in names or RECIPES:
-        start, tests = time.process_time(), clean if name == "robust_without_noise" else clean | noisy
-        result = asr.run(on_task(RECIPES[name], task, tests), jobs=1)
-        rates = ", ".join(f"{part} {found.score.as_dict()['wer']:.1f}" for part, found in result.sets.items())
-        print(f"{name}: {rates}; {time.process_time() - start:.0f} s", flush=True)
+        tests = clean if name == "robust_without_noise" else clean | noisy
+        result = run(RECIPES[name], task, train=task / "train", test=tests)
+        heard = sum(u.seconds for found in result.sets.values() for u in found.utterances)
+        speed = heard / sum(seconds for step, seconds in result.timings if step.startswith("decode"))
+        costs = f"trained in {training_seconds(result):.0f} s; {speed:.0f} times real time"
+        print(f"{name}: {rates(result)}; {costs}", flush=True)
 
 
-def tenth(folder: Path) -> list[Speaker]:
-    """One of the ten speakers in each of the 15 conditions, taken in rotation."""
+def fifth(folder: Path) -> list[Speaker]:
+    """Two of the ten speakers in each of the 15 conditions, taken in rotation."""
     speakers = group_speakers(survey(read_corpus(folder))[0])
-    return [speaker for i, speaker in enumerate(speakers) if i % 10 == i // 10 % 10]
+    return [speaker for i, speaker in enumerate(speakers) if i % 5 == i // 10 % 5]
 
 
 def error_rate(system: System, speakers: list[Speaker]) -> float:
     recogniser, references, hypotheses = Recogniser.of(system), {}, {}
     for speaker in speakers:
-        for u, words in zip(
-            speaker.utterances, recogniser.recognise(Speech(speaker)).transcripts(), strict=True
-        ):
+        found = recogniser.recognise(Speech(speaker)).transcripts()
+        for u, words in zip(speaker.utterances, found, strict=True):
             references[u.id], hypotheses[u.id] = u.words, words
     return score(references, hypotheses).as_dict()["wer"]
 
 
+def cells(system: System, sets: list[list[Speaker]]) -> tuple[str, float]:
+    """Each set's WER, and how many times faster than real time its audio became words."""
+    start = time.process_time()
+    found = " | ".join(f"{error_rate(system, speakers):.1f}" for speakers in sets)
+    return found, sum(s.seconds for speakers in sets for s in speakers) / (time.process_time() - start)
+
+
 def methods(tasks: Path, names: list[str]) -> None:
+    """Each row tunes its own decode weights, on held-out training speakers in the seen noises."""
     task, base = tasks / "an4_noisy", read_layers("ablate_compensation")
-    variants, base["corpus"] = base.pop("ablate")["variants"], {"train": base["corpus"]["train"]}
-    sets = [tenth(task / f"test_{name}") for name in ("seen", "unseen")]
-    seconds = sum(speaker.seconds for speakers in sets for speaker in speakers)
+    variants = base.pop("ablate")["variants"]
+    base["corpus"] = {"train": base["corpus"]["train"] | {"augment": IN_SEEN_NOISE}}
+    base["decode"] |= {"lm_weight": None, "word_penalty": None}
+    dev = {"path": task / "train_held_out", "augment": IN_SEEN_NOISE}
+    sets = [fifth(task / f"test_{name}") for name in ("seen", "unseen")]
     print("| method | seen | unseen | training, s | times real time |\n|---|---|---|---|---|")
     for name in names or variants:
-        start = time.process_time()
-        system = asr.run(on_task(merge(merge(base, IN_SEEN_NOISE), variants[name]), task, {}), jobs=1).system
-        trained = time.process_time()
-        seen, unseen = (error_rate(system, speakers) for speakers in sets)
-        speed = seconds / (time.process_time() - trained)
-        print(f"| {name} | {seen:.1f} | {unseen:.1f} | {trained - start:.0f} | {speed:.0f} |", flush=True)
+        result = run(merge(base, variants[name]), task, train=task / "train_rest", dev=dev)
+        found, speed = cells(result.system, sets)
+        print(f"| {name} | {found} | {training_seconds(result):.0f} | {speed:.0f} |", flush=True)
+
+
+def write_twins(task: Path, folder: Path) -> None:
+    """One of train_multi's noisy copies of each speaker, under the clean ids, as a far microphone's."""
+    copies = defaultdict(list)
+    for line in (task / "train_multi/wav.scp").read_text().splitlines():
+        name, path = line.split(" ", 1)
+        if name.startswith(tuple(noise.stem for noise in SEEN)):
+            copies[name.partition("-")[2]].append(path)
+    turn = {speaker: i for i, speaker in enumerate(sorted({name.partition("-")[0] for name in copies}))}
+    lines = [f"{name} {paths[turn[name.partition('-')[0]] % 3]}\n" for name, paths in copies.items()]
+    (folder / "wav.scp").write_text("".join(lines))
+
+
+def distortions(tasks: Path, names: list[str]) -> None:
+    task, base = tasks / "an4_noisy", {"train": PROJECTED, "decode": FIXED}
+    tests = {"clean": {}, "telephone": {"augment": ["channel"]}, "room": {"augment": ["reverb"]}}
+    tests = {name: {"path": tasks / "an4/test", **spec} for name, spec in tests.items()}
+    seen = [fifth(task / "test_seen")]
+    with tempfile.TemporaryDirectory() as far:
+        write_twins(task, Path(far))
+        pairs = {"frontend": ["mfcc", "pof", "cmn", "deltas"]} | trained_with(
+            stereo_with=far, copies="frontend"
+        )
+        variants = DISTORTIONS | {"stereo_with": pairs}
+        for name in names or variants:
+            result = run(merge(base, variants[name]), task, train=task / "train", test=tests)
+            noisy = f", seen {cells(result.system, seen)[0]}" if name in ("clean", "stereo_with") else ""
+            print(f"{name}: {rates(result)}{noisy}", flush=True)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 3 or sys.argv[2] not in ("recipes", "methods"):
+    parts = {part.__name__: part for part in (recipes, methods, distortions)}
+    if len(sys.argv) < 3 or sys.argv[2] not in parts:
         sys.exit(__doc__)
-    {"recipes": recipes, "methods": methods}[sys.argv[2]](Path(sys.argv[1]).resolve(), sys.argv[3:])
+    parts[sys.argv[2]](Path(sys.argv[1]).resolve(), sys.argv[3:])

@@ -14,6 +14,7 @@ STAGES: dict[str, str] = {
     "frontend.vts": "compensation.blind:FeatureVts",
     "adapt.vts": "compensation.model_space:ModelVts",
     "adapt.jud": "compensation.model_space:Jud",
+    "adapt.noise_level": "compensation.noise_level:NoiseLevel",
     "adapt.stochastic_matching": "compensation.matching:StochasticMatching",
     "frontend.vector_mapping": "compensation.mapping:VectorMapping",
     "train.ml_svm": "compensation.ml_svm:MlSvm",

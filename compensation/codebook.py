@@ -60,12 +60,13 @@ def fit_environments(
     count: int,
     size: int,
     voices: Mapping[str, Voice] | None = None,
+    view: Callable[[Batch], Array] | None = None,
 ) -> Gmm:
-    """Utterances clustered by their noise, and a codebook of each cluster's frames."""
+    """Utterances clustered by their noise, and a codebook of each cluster's frames, or of a view of them."""
     head = frontend.first(0)
 
     def rows(raw: Batch, batch: Batch) -> Array:
-        return np.hstack([noise_means(raw, head.info), batch.frames])
+        return np.hstack([noise_means(raw, head.info), view(batch) if view else batch.frames])
 
     both = sample(
         data, head.info.hop_seconds, count * size, rows, data.features(head), data.features(frontend, voices)

@@ -57,9 +57,9 @@ class StochasticMatching(AdaptStage):
     name = "stochastic_matching"
 
     form: Literal["bias", "state_bias", "scale", "model"] = Field(
-        default="state_bias",
+        default="scale",
         description="In feature space: one bias, one each for speech and silence, or a scale and a bias."
-        " In model space: a bias with a variance.",
+        " In model space: a bias with a variance. Only a scale undoes the narrowing that noise causes.",
     )
     per: Literal["speaker", "utterance"] = Field(default="speaker", description="The speech fitted together.")
 

@@ -33,7 +33,7 @@ class MlSvm(MappingTraining):
     name = "ml_svm"
 
     form: Form = Field(
-        default="soft",
+        default="affine",
         description="soft and hard add the regions' biases; affine is one A y + b for each environment,"
         " to which affine_soft and affine_hard add biases; piecewise_affine has one for each region.",
     )

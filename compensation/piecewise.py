@@ -25,14 +25,18 @@ class PiecewiseStage(BatchedStage):
         """(T, Z), ending in 1."""
         return np.column_stack([batch.frames, np.ones(len(batch.frames), np.float32)])
 
-    def apply_speaker(self, batch: Batch, info: FrameInfo, params: Params) -> Batch:
+    def corrections(self, batch: Batch, info: FrameInfo, params: Params) -> Array:
+        """(T, D) x - y."""
         posteriors, table = self.regions(batch, info, params), params["table"]
         if table.ndim == 2:
-            return batch.with_frames(batch.frames + posteriors.expect(table, len(batch.frames)))
-        mapped, regressors = batch.frames.copy(), self.regressors(batch, info)
+            return posteriors.expect(table, len(batch.frames))
+        total, regressors = np.zeros_like(batch.frames), self.regressors(batch, info)
         for region, frame, weight in by_region(posteriors):
-            mapped[frame] += weight[:, None] * (regressors[frame] @ table[region].astype(np.float32))
-        return batch.with_frames(mapped)
+            total[frame] += weight[:, None] * (regressors[frame] @ table[region].astype(np.float32))
+        return total
+
+    def apply_speaker(self, batch: Batch, info: FrameInfo, params: Params) -> Batch:
+        return batch.with_frames(batch.frames + self.corrections(batch, info, params))
 
 
 def by_region(posteriors: Posteriors) -> Iterator[tuple[int, Array, Array]]:

@@ -15,7 +15,7 @@ from asr.system.frames import Batch, FrameInfo
 from asr.system.frontend import Frontend
 from compensation.codebook import pruned, restored, sample, soft_labels, stored, train_codebook
 from compensation.piecewise import Regression
-from compensation.quiet import noise_means
+from compensation.quiet import above_noise, noise_means
 from compensation.stereo import StereoStage, sum_pairs, twin_frames
 
 
@@ -41,13 +41,7 @@ class Pof(StereoStage):
 
     def view(self, batch: Batch, info: FrameInfo) -> Array:
         """The conditioning vectors."""
-        if not self.noise_aware:
-            return batch.frames
-        near = stack_frames(batch, 3).reshape(len(batch.frames), 7, info.dim)
-        noise = noise_means(batch, info)
-        middle, slope = near[:, 2:5].mean(axis=1), (near[:, 4:] - near[:, :3]).mean(axis=1)
-        half = (info.dim + 1) // 2
-        return np.hstack([middle - noise, slope[:, :half], noise[:, :2]])
+        return above_noise(batch, info) if self.noise_aware else batch.frames
 
     def regions(self, batch: Batch, info: FrameInfo, params: Params) -> Posteriors:
         return pruned(soft_labels(restored(params), self.view(batch, info)))

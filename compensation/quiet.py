@@ -6,6 +6,7 @@ import numpy as np
 
 from asr.arrays import Array
 from asr.errors import AsrError
+from asr.system.context import stack_frames
 from asr.system.frames import Batch, FrameInfo
 
 QUIET_SHARE = 0.1
@@ -34,6 +35,13 @@ def noise_means(batch: Batch, info: FrameInfo) -> Array:
         if len(frames):
             out[:] = frames[quietest(loudness(frames, info))].mean(axis=0)
     return noise
+
+
+def above_noise(batch: Batch, info: FrameInfo) -> Array:
+    """How each frame and its neighbours stand above the noise, their slope, and a little of the noise."""
+    near, noise = stack_frames(batch, 3).reshape(len(batch.frames), 7, info.dim), noise_means(batch, info)
+    middle, slope = near[:, 2:5].mean(axis=1), (near[:, 4:] - near[:, :3]).mean(axis=1)
+    return np.hstack([middle - noise, slope[:, : (info.dim + 1) // 2], noise[:, :2]])
 
 
 def log_powers(info: FrameInfo, stage: str) -> Array:

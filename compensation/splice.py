@@ -1,13 +1,18 @@
 """SPLICE."""
 
+from functools import partial
+
+import numpy as np
 from pydantic import Field
 
 from asr.acoustic.stats import Posteriors
-from asr.arrays import Params
+from asr.arrays import Array, Params
+from asr.system.context import stack_frames
 from asr.system.dataset import Dataset
 from asr.system.frames import Batch, FrameInfo
 from asr.system.frontend import Frontend
 from compensation.codebook import fit_environments, regions, restored, stored
+from compensation.quiet import above_noise
 from compensation.stereo import StereoStage, gap_moments, shrunk_means
 
 
@@ -24,11 +29,27 @@ class Splice(StereoStage):
         description="Clusters of noise. An utterance uses the likeliest one's codebook.",
     )
     hard: bool = Field(default=False, description="Use the likeliest region's correction, and not the mean.")
+    noise_aware: bool = Field(
+        default=True, description="Choose regions by how the frame and its neighbours stand above the noise."
+    )
+    smoothing: int = Field(
+        default=1, ge=0, le=20, description="Frames on each side that corrections are averaged over."
+    )
 
+    # The last two options act through the params, so a model file that has neither keeps the plain form.
     def regions(self, batch: Batch, info: FrameInfo, params: Params) -> Posteriors:
-        return regions(restored(params), batch.frames, batch.bounds, self.hard)
+        view = above_noise(batch, info) if params.get("noise_aware") else batch.frames
+        return regions(restored(params), view, batch.bounds, self.hard)
+
+    def corrections(self, batch: Batch, info: FrameInfo, params: Params) -> Array:
+        found, taps = super().corrections(batch, info, params), params.get("taps", np.ones(1, np.float32))
+        near = stack_frames(batch.with_frames(found), len(taps) // 2)
+        return taps @ near.reshape(len(found), len(taps), info.dim)
 
     def fit(self, data: Dataset, upstream: Frontend) -> Params:
-        params = stored(fit_environments(data, upstream, self.environments, self.codewords))
+        view = partial(above_noise, info=upstream.info) if self.noise_aware else None
+        taps = np.bartlett(2 * self.smoothing + 3)[1:-1].astype(np.float32)
+        params = stored(fit_environments(data, upstream, self.environments, self.codewords, view=view))
+        params |= {"noise_aware": np.array(self.noise_aware), "taps": taps / taps.sum()}
         moments = gap_moments(data, upstream, lambda noisy: self.regions(noisy, upstream.info, params))
         return params | {"table": shrunk_means(moments)}

@@ -2,13 +2,18 @@
 
 import numpy as np
 import pytest
+import soundfile
 
 import asr
+from asr.corpus.audio import load_audio
+from asr.corpus.read import read_corpus
+from asr.corpus.survey import survey
 from asr.errors import AsrError
 from asr.experiment.layers import BUNDLED, read_layers
 from asr.system.model_file import load_system
 from asr.system.recogniser import Recogniser
 from asr.system.speech import Speech, group_speakers
+from compensation.augment.noise import Noise
 
 QUICK = {"monophone": {"iterations": 10, "alignments": 5, "gaussians": 300}}
 VARIANTS = read_layers("ablate_compensation")["ablate"]["variants"]
@@ -127,3 +132,13 @@ def test_robust_runs_on_any_corpus(base):
     quick = {f"train.{stage}.iterations": 4 for stage in ("topology", "triphone", "lda", "mllt", "sat")}
     result = asr.run(config, None, quick | {"corpus.train.augment.noise.per_speaker": 1}, jobs=1)
     assert wer(result) < 30
+
+
+def test_recorded_pairs_train_a_stereo_stage(base, tmp_path):
+    clean = {key: value for key, value in base["corpus"]["train"].items() if key != "augment"}
+    close = survey(read_corpus(clean["path"], audio_root=clean["audio_root"]))[0]
+    for u in Noise(source="pink", snr_db=0).copies(close, close, "train"):
+        soundfile.write(tmp_path / f"{u.source.id}.wav", load_audio(u, u.rate)[:-40], u.rate)
+    base = base | {"corpus": base["corpus"] | {"train": clean | {"stereo_with": tmp_path}}}
+    plain, mapped = (run(base, "frontend", frontend=["mfcc", *extra, "deltas"]) for extra in ([], ["splice"]))
+    assert wer(mapped) < 0.7 * wer(plain)
