@@ -12,9 +12,11 @@ task's test sets only second halves.
 import os
 import sys
 import tempfile
-import time
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
+
+from measure import cpu_time, heading, row
 
 import asr
 from asr.corpus.read import read_corpus
@@ -101,11 +103,8 @@ def error_rate(system: System, speakers: list[Speaker]) -> float:
     return score(references, hypotheses).as_dict()["wer"]
 
 
-def cells(system: System, sets: list[list[Speaker]]) -> tuple[str, float]:
-    """Each set's WER, and how many times faster than real time its audio became words."""
-    start = time.process_time()
-    found = " | ".join(f"{error_rate(system, speakers):.1f}" for speakers in sets)
-    return found, sum(s.seconds for speakers in sets for s in speakers) / (time.process_time() - start)
+def error_rates(system: System, sets: list[list[Speaker]]) -> list[str]:
+    return [f"{error_rate(system, speakers):.1f}" for speakers in sets]
 
 
 def methods(tasks: Path, names: list[str]) -> None:
@@ -116,11 +115,12 @@ def methods(tasks: Path, names: list[str]) -> None:
     base["decode"] |= {"lm_weight": None, "word_penalty": None}
     dev = {"path": task / "train_held_out", "augment": IN_SEEN_NOISE}
     sets = [fifth(task / f"test_{name}") for name in ("seen", "unseen")]
-    print("| method | seen | unseen | training, s | times real time |\n|---|---|---|---|---|")
+    heard = sum(speaker.seconds for speakers in sets for speaker in speakers)
+    heading("method", "seen", "unseen", "training, s", "times real time")
     for name in names or variants:
         result = run(merge(base, variants[name]), task, train=task / "train_rest", dev=dev)
-        found, speed = cells(result.system, sets)
-        print(f"| {name} | {found} | {training_seconds(result):.0f} | {speed:.0f} |", flush=True)
+        found, seconds = cpu_time(partial(error_rates, result.system, sets))
+        row(name, *found, round(training_seconds(result)), round(heard / seconds))
 
 
 def write_twins(task: Path, folder: Path) -> None:
@@ -148,7 +148,9 @@ def distortions(tasks: Path, names: list[str]) -> None:
         variants = DISTORTIONS | {"stereo_with": pairs}
         for name in names or variants:
             result = run(merge(base, variants[name]), task, train=task / "train", test=tests)
-            noisy = f", seen {cells(result.system, seen)[0]}" if name in ("clean", "stereo_with") else ""
+            noisy = (
+                f", seen {error_rates(result.system, seen)[0]}" if name in ("clean", "stereo_with") else ""
+            )
             print(f"{name}: {rates(result)}{noisy}", flush=True)
 
 

@@ -46,7 +46,7 @@ def signed(parts: Sequence[Posteriors], factors: Sequence[Array | float]) -> Pos
 
 
 class BiasTraining(MappingTraining):
-    """Continues the biases of a mapping that ends the front-end, or else adds a mapping."""
+    """Continues a mapping of biases alone that ends the front-end, or else adds one."""
 
     objective_name: ClassVar[str]
     iterations: int = Field(default=6, ge=1, le=200, description="Steps of Rprop over all the speech.")

@@ -61,7 +61,10 @@ class MappingTraining(TrainStage, RegionOptions):
         return (*chain, VectorMapping().describe(chain[-1]))
 
     def check_order(self, earlier: Sequence[Stage]) -> None:
-        if any(isinstance(stage, Sat) for stage in earlier):
+        deciding = [
+            s for s in earlier if isinstance(s, TrainStage) and (isinstance(s, Sat) or s.drops_transforms)
+        ]
+        if deciding and isinstance(deciding[-1], Sat):
             raise AsrError(
                 f"'{self.name}' maps speech that is not yet adapted; under train, put it before sat"
             )

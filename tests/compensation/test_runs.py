@@ -59,9 +59,10 @@ def test_an_adapter_helps_a_clean_model(base, stage):
     assert wer(result) < next(iter(result.sets["test"].earlier.values())).as_dict()["wer"]
 
 
-@pytest.mark.parametrize("stage", ["stochastic_matching", "ml_svm"])
-def test_fitting_biases_to_the_hypotheses_raises_their_score(base, stage):
-    result = run(base, "frontend", frontend=["mfcc", "deltas"], adapt=[stage])
+@pytest.mark.parametrize("stage", ["stochastic_matching", "ml_svm", "noise_level"])
+def test_adapting_raises_the_score_of_the_hypotheses(base, stage):
+    copies = "all" if stage == "noise_level" else "frontend"
+    result = run(base, copies, frontend=["mfcc", "deltas"], adapt=[stage])
     speech = Speech(group_speakers(result.sets["test"].utterances)[0])
     (before,), (after,) = Recogniser.of(result.system).recognise(speech).passes
     assert after.found.scores.sum() > before.found.scores.sum() + 100
@@ -112,6 +113,10 @@ def test_check_refuses_what_cannot_work(changes, message):
         asr.check({"corpus": "demo", "train": ["monophone"]} | changes)
 
 
+def test_a_mapping_may_follow_a_projection_that_drops_the_transforms_of_sat():
+    assert asr.check({"corpus": "demo", "train": ["monophone", "sat", "lda", "ml_svm"]}).config.train
+
+
 @pytest.mark.parametrize("name", VARIANTS)
 def test_every_variant_of_the_bundled_comparison_is_a_valid_config(name):
     from asr.experiment.config import load_config
@@ -123,14 +128,17 @@ def test_every_variant_of_the_bundled_comparison_is_a_valid_config(name):
     assert config.corpus.train.copies in ("all", "frontend")
 
 
-def test_robust_runs_on_any_corpus(base):
+def test_robust_runs_on_any_corpus(base, tmp_path):
     clean = {
         part: spec | {"augment": []} if part == "test" else {k: v for k, v in spec.items() if k != "augment"}
         for part, spec in base["corpus"].items()
     }
     config = {"extends": "robust", "corpus": clean, "lexicon": base["lexicon"], "decode": base["decode"]}
     quick = {f"train.{stage}.iterations": 4 for stage in ("topology", "triphone", "lda", "mllt", "sat")}
-    result = asr.run(config, None, quick | {"corpus.train.augment.noise.per_speaker": 1}, jobs=1)
+    result = asr.run(config, tmp_path, quick | {"corpus.train.augment.noise.per_speaker": 1}, jobs=1)
+    assert [step.stage.name for step in load_system(tmp_path / "model.asr").adapters].count(
+        "noise_level"
+    ) == 1
     assert wer(result) < 30
 
 

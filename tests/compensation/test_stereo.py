@@ -13,6 +13,8 @@ from compensation.splice import Splice
 from compensation.stereo import twin_frames
 from compensation.subtraction import SpectralSubtraction
 
+PLAIN = {"noise_aware": False, "smoothing": 0}
+
 
 @pytest.fixture
 def utterances(codebook, draw):
@@ -41,7 +43,7 @@ def test_a_constant_shift_is_undone(fit_pairs, utterances, stage):
 
 def test_splice_leaves_no_mean_residual(fit_pairs, utterances, rng):
     noisy = [np.tanh(x / 20) * 10 + rng.normal(size=x.shape) for x in utterances]
-    _, out = fit_pairs(Splice(codewords=8, environments=1), noisy, utterances)
+    _, out = fit_pairs(Splice(codewords=8, environments=1, **PLAIN), noisy, utterances)
     residual = np.concatenate(utterances) - out
     assert np.abs(residual.mean(axis=0)).max() < 0.01
     assert residual.var() < 0.1 * (np.concatenate(utterances) - np.concatenate(noisy)).var()
@@ -51,7 +53,7 @@ def test_environments_part_shifts_that_one_codebook_confuses(fit_pairs, rng):
     clean = [rng.normal(0, [0.1, 1, 1, 1, 1, 1], (1000, 6)) for _ in range(20)]
     noisy = [x + (i % 2) * np.r_[0, np.ones(5)] for i, x in enumerate(clean)]
     one, two = (
-        fit_pairs(Splice(codewords=2, environments=n), noisy, clean)[1] - np.concatenate(clean)
+        fit_pairs(Splice(codewords=2, environments=n, **PLAIN), noisy, clean)[1] - np.concatenate(clean)
         for n in (1, 2)
     )
     assert two.std() < 0.05 * one.std()
@@ -107,9 +109,46 @@ def test_twins_of_unequal_length_stay_in_step():
 
 def test_spectral_subtraction_removes_known_noise(rng):
     clean, noise = rng.random((50, 9)) + 0.5, rng.random(9)
-    assert np.array_equal(SpectralSubtraction().subtract(clean, np.zeros(9)), clean)
-    assert np.allclose(SpectralSubtraction(factor=1).subtract(clean + noise, noise), clean)
+    assert np.array_equal(SpectralSubtraction(floor=0.01).subtract(clean, np.zeros(9)), clean)
+    assert np.allclose(SpectralSubtraction(factor=1, floor=0.01).subtract(clean + noise, noise), clean)
     assert np.allclose(SpectralSubtraction(floor=0.1).apply(np.tile(noise, (20, 1))), 0.1 * noise)
+
+
+def test_the_mask_makes_pauses_alike_in_clean_and_noisy_speech(rng):
+    clean = rng.exponential(np.repeat([1e-4, 100, 1e-4], 100)[:, None], (300, 40))
+    noisy = clean + rng.exponential(1, clean.shape)
+
+    def pause_gap(stage):
+        return abs(10 * np.log10(stage.apply(noisy)[:90].mean() / stage.apply(clean)[:90].mean()))
+
+    assert pause_gap(SpectralSubtraction()) < 1 < 30 < pause_gap(SpectralSubtraction(floor=0.01))
+    assert SpectralSubtraction().apply(noisy)[110:190].mean() == pytest.approx(100, rel=0.05)
+    assert not SpectralSubtraction().apply(np.zeros((1, 40), np.float32)).any()
+
+
+def test_splice_smooths_its_corrections_and_is_plain_without_taps(fit_pairs, utterances, info):
+    noisy = [np.tanh(x / 20) * 10 for x in utterances]
+    (params, plain), (_, smooth) = (
+        fit_pairs(Splice(codewords=8, noise_aware=False, smoothing=n), noisy, utterances) for n in (0, 1)
+    )
+    plain_steps, smooth_steps = (out[:400] - noisy[0] for out in (plain, smooth))
+    expected = (plain_steps[:-2] + 2 * plain_steps[1:-1] + plain_steps[2:]) / 4
+    assert np.allclose(smooth_steps[1:-1], expected, atol=1e-3)
+    saved = {name: array for name, array in params.items() if name not in ("taps", "noise_aware")}
+    assert np.array_equal(Splice().apply_speaker(Batch.of(noisy), info, saved).frames, plain)
+
+
+def test_noise_aware_regions_find_a_correction_that_follows_the_snr(fit_pairs, rng):
+    levels = np.repeat(rng.integers(0, 2, (40, 10)), 30, axis=1)[:, :, None] * np.eye(6)[0]
+    clean = list(
+        6 * levels + rng.normal(0, 0.1, levels.shape) + rng.uniform(0, 20, (40, 1, 1)) * np.eye(6)[0]
+    )
+    noisy = [x + 3 * (1 - level) * np.eye(6)[0] for x, level in zip(clean, levels, strict=True)]
+    plain, aware = (
+        fit_pairs(Splice(codewords=16, environments=1, noise_aware=on, smoothing=0), noisy, clean)[1]
+        for on in (False, True)
+    )
+    assert (aware - np.concatenate(clean)).std() < 0.5 * (plain - np.concatenate(clean)).std()
 
 
 def test_digital_silence_is_not_taken_for_the_noise():
