@@ -28,8 +28,8 @@ from asr.system.speech import Speaker, Speech, group_speakers
 from asr.system.system import System
 
 SECONDS, LATTICE_BEAM = 600, 6.0
-KALDI_BEAMS = (7, 9, 11, 13, 16)
-SLOWEST = 0.04
+KALDI_BEAMS = (5, 7, 9, 11, 13)
+SLOWEST = 0.065
 """Of real time. Kaldi's beam is widened no further once it is this slow."""
 OUR_BEAMS = ((7, 50), (8, 100), (9, 200), (10, 400), (11, 1000), (11, 2000))
 PEERS = {"gmm-decode-faster": "gmm-asr, best path", "gmm-latgen-faster": "gmm-asr, lattices"}

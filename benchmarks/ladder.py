@@ -20,6 +20,7 @@ LADDER = ["train=[monophone, triphone, lda, mllt, sat]"]
 ROWS = {
     "triphone": ["train=[monophone, triphone]"],
     **dict.fromkeys(["ladder", "ladder-python", "ladder-one-core", "ladder-first-run"], LADDER),
+    "ladder-two-transforms": [*LADDER, "adapt=[fmllr, fmllr]", "decode.lattice_passes=1"],
     "default": [],
 }
 KALDI_SETTINGS = {"an4": {"BEAM": 20}, "speechocean762": {"LEAVES": 2000, "GAUSS": 15000}}

@@ -124,7 +124,7 @@ class Bench:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("tasks", nargs="+", type=Path)
-    parser.add_argument("--minutes", type=float, default=20, help="of training speech")
+    parser.add_argument("--minutes", type=float, default=30, help="of training speech")
     parser.add_argument("--only", action="append")
     arguments = parser.parse_args()
     for name in LAZY_LIBRARIES:
