@@ -40,4 +40,4 @@ def nfc(text: str) -> str:
 @lru_cache(maxsize=1 << 18)
 def fold(word: str) -> str:
     """The key under which words match: letter case, composition and apostrophe shape ignored."""
-    return nfc(word.lower()).translate(_APOSTROPHES)
+    return word.lower() if word.isascii() else nfc(word.lower()).translate(_APOSTROPHES)

@@ -8,6 +8,7 @@ ladder.py, and `asr score` against jiwer in scoring.py.
 """
 
 import itertools
+import logging
 import os
 import sys
 import tempfile
@@ -109,6 +110,7 @@ def wall_seconds(work: Callable[[], object]) -> float:
 
 
 def main(tasks: Path, work: Path, chosen: list[str], scratch: Path) -> None:
+    logging.disable()
     os.environ["ASR_CACHE"], numbers = str(scratch / "cache"), itertools.count()
 
     def fresh(suffix: str) -> Path:
@@ -116,7 +118,7 @@ def main(tasks: Path, work: Path, chosen: list[str], scratch: Path) -> None:
 
     small, large = (cases(tasks / name, work / name, fresh) for name in ("an4", "speechocean762"))
     heading(
-        "command", *(f"{size}: {how}" for size in ("AN4", "speechocean762") for how in ("s", "MB", "call, s"))
+        "command", *(f"{size}: {how}, s" for size in ("AN4", "speechocean762") for how in ("command", "call"))
     )
     for name in small:
         if not chosen or name.partition(",")[0] in chosen:
@@ -125,7 +127,7 @@ def main(tasks: Path, work: Path, chosen: list[str], scratch: Path) -> None:
             cells = []
             for arguments, call in (small[name], large[name]):
                 cost = measure([*ASR, *arguments])
-                cells += [f"{cost.seconds:.2f}", f"{cost.megabytes:.0f}", f"{wall_seconds(call):.2f}"]
+                cells += [f"{cost.seconds:.2f}", f"{wall_seconds(call):.2f}"]
             row(name, *cells)
 
 

@@ -1,5 +1,6 @@
 """Words and their pronunciations."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -44,12 +45,19 @@ class Lexicon:
     def _by_word(self) -> dict[str, tuple[Pronunciation, ...]]:
         table: dict[str, tuple[Pronunciation, ...]] = {}
         for entry in self.pronunciations:
-            table[fold(entry.word)] = (*table.get(fold(entry.word), ()), entry)
+            key = fold(entry.word)
+            table[key] = (*table.get(key, ()), entry)
         return table
 
     @cached_property
+    def as_json(self) -> str:
+        """As a model file holds it."""
+        rows = [(p.word, p.phones, p.probability, p.silence_after, p.place) for p in self.pronunciations]
+        return json.dumps([rows, self.graphemic], check_circular=False)
+
+    @cached_property
     def key(self) -> str:
-        return digest([list(vars(entry).values()) for entry in self.pronunciations], self.graphemic)
+        return digest(self.as_json)
 
     def lookup(self, word: str) -> tuple[Pronunciation, ...]:
         """The pronunciations of a word in any spelling that folds to it; empty if it has none."""

@@ -4,7 +4,7 @@ import json
 import uuid
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
@@ -37,26 +37,29 @@ DAMAGED: tuple[type[Exception], ...] = (
 """What reading a truncated or altered file can raise."""
 
 
-def _encode(value: Any, arrays: list[Array]) -> Any:
+def _object(members: Mapping[str, str]) -> str:
+    return "{" + ", ".join(f"{json.dumps(str(key))}: {text}" for key, text in members.items()) + "}"
+
+
+def _encode(value: Any, arrays: list[Array]) -> str:
+    """As JSON text. A lexicon may be most of it, and writes its own once for all the stages."""
     if isinstance(value, np.ndarray):
         arrays.append(value)
-        return {"array": len(arrays) - 1}
+        return json.dumps({"array": len(arrays) - 1})
     if isinstance(value, Stage):
-        return {"stage": [value.slot, value.name, value.model_dump(mode="json")]}
+        return json.dumps({"stage": [value.slot, value.name, value.model_dump(mode="json")]})
     if isinstance(value, DecodeOptions):
-        return {"decode": value.model_dump()}
+        return json.dumps({"decode": value.model_dump()})
     if isinstance(value, Lexicon):
-        rows = [[p.word, p.phones, p.probability, p.silence_after, p.place] for p in value.pronunciations]
-        return {"lexicon": [rows, value.graphemic]}
+        return _object({"lexicon": value.as_json})
     if type(value) in _RECORDS.values():
-        return {
-            type(value).__name__: {f.name: _encode(getattr(value, f.name), arrays) for f in fields(value)}
-        }
+        members = {f.name: _encode(getattr(value, f.name), arrays) for f in fields(value)}
+        return _object({type(value).__name__: _object(members)})
     if isinstance(value, Mapping):
-        return {"mapping": {key: _encode(item, arrays) for key, item in value.items()}}
+        return _object({"mapping": _object({key: _encode(item, arrays) for key, item in value.items()})})
     if isinstance(value, list | tuple):
-        return [_encode(item, arrays) for item in value]
-    return value.item() if isinstance(value, np.generic) else value
+        return f"[{', '.join(_encode(item, arrays) for item in value)}]"
+    return json.dumps(value.item() if isinstance(value, np.generic) else value)
 
 
 def _decode(value: Any, file: zipfile.ZipFile) -> Any:
@@ -94,7 +97,8 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def write_archive(path: Path, value: Any, header: Mapping[str, Any] | None = None) -> None:
     arrays: list[Array] = []
-    contents = json.dumps({**(header or {}), "value": _encode(value, arrays)})
+    members = {key: json.dumps(item) for key, item in (header or {}).items()}
+    contents = _object(members | {"value": _encode(value, arrays)})
     with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as file:
         file.writestr(zipfile.ZipInfo("contents.json"), contents)
         for number, array in enumerate(arrays):
@@ -102,7 +106,10 @@ def write_archive(path: Path, value: Any, header: Mapping[str, Any] | None = Non
                 np.lib.format.write_array(member, np.asarray(array, order="C"), allow_pickle=False)
 
 
-def read_archive(path: Path) -> Any:
-    """The stored value, with tuples for lists."""
+def read_archive(path: Path, check: Callable[[Any, zipfile.ZipFile], None] | None = None) -> Any:
+    """The stored value, with tuples for lists. `check` sees the header and the file before it is built."""
     with zipfile.ZipFile(path) as file:
-        return _decode(json.loads(file.read("contents.json"))["value"], file)
+        contents = json.loads(file.read("contents.json"))
+        if check:
+            check(contents, file)
+        return _decode(contents["value"], file)

@@ -1,10 +1,10 @@
 """The .asr file, which holds one system."""
 
-import json
 import zipfile
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import xxhash
 
@@ -27,17 +27,7 @@ def save_system(system: System, path: str | PathLike[str]) -> None:
 def load_system(path: str | PathLike[str]) -> System:
     """Nothing is built from a file whose checksum fails, and what is built is checked before use."""
     try:
-        with zipfile.ZipFile(path) as file:
-            header = json.loads(file.read("contents.json"))
-            if header["format"] != FORMAT:
-                raise ValueError("it is another kind of file")
-            if header["version"] > VERSION:
-                raise AsrError(
-                    f"its format version is {header['version']}, newer than {VERSION}; upgrade gmm-asr"
-                )
-            if _SEAL not in file.namelist() or file.read(_SEAL).decode() != _checksum(file):
-                raise ValueError("it was altered after it was saved")
-        system = read_archive(Path(path))
+        system = read_archive(Path(path), _check_header)
         check_system(system)
     except AsrError as error:
         raise AsrError(*(at(path, None, _with_remedy(problem)) for problem in error.problems)) from None
@@ -47,6 +37,15 @@ def load_system(path: str | PathLike[str]) -> System:
         problem = f"is not a whole model file ({str(error).splitlines()[0] if str(error) else 'cut short'})"
         raise AsrError(at(path, None, f"{problem}; copy or train it again")) from None
     return system
+
+
+def _check_header(header: Any, file: zipfile.ZipFile) -> None:
+    if header["format"] != FORMAT:
+        raise ValueError("it is another kind of file")
+    if header["version"] > VERSION:
+        raise AsrError(f"its format version is {header['version']}, newer than {VERSION}; upgrade gmm-asr")
+    if _SEAL not in file.namelist() or file.read(_SEAL).decode() != _checksum(file):
+        raise ValueError("it was altered after it was saved")
 
 
 def _checksum(file: zipfile.ZipFile) -> str:
