@@ -16,7 +16,7 @@ from asr.experiment.cluster import Cluster
 from asr.experiment.evaluation import evaluate
 from asr.experiment.workshop import open_workshop
 from asr.system.aligning import align, features_of
-from asr.system.dataset import Dataset
+from asr.system.dataset import MOST_SUMS, Dataset
 from asr.training.trainer import count_best_path
 
 RECIPE = {
@@ -47,11 +47,11 @@ def main(source: str, address: str) -> None:
         before = np.array(astuple(pool.traffic))
         data.sum(lambda batch, alignment: count_best_path(gmm, batch, alignment), *columns)
         _, model, tasks, statistics = np.array(astuple(pool.traffic)) - before
-    shards, gaussians = len(data.shards), len(gmm.weights)
-    print(f"one iteration, {gaussians} Gaussians of {gmm.dim} dimensions, {shards} shards:")
+    shards, gaussians = min(len(data.shards), MOST_SUMS), len(gmm.weights)
+    print(f"one iteration, {gaussians} Gaussians of {gmm.dim} dimensions, {shards} tasks:")
     print(f"  to each worker {model} B ({model / gaussians:.0f} a Gaussian)")
     print(
-        f"  for each shard {tasks // shards} B out,"
+        f"  for each task {tasks // shards} B out,"
         f" {statistics // shards} B back ({statistics / shards / gaussians:.0f} a Gaussian)"
     )
 

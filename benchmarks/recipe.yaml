@@ -9,17 +9,17 @@ ablate:
       train: [monophone, &triphone {triphone: {iterations: 10, alignments: 1}}, lda, mllt, sat]
     topology:
       train: [monophone, topology, *triphone, lda, mllt, sat]
-    vtln_and_smoothing:
-      train: [monophone, topology, vtln, *triphone, lda, mllt, &sat {sat: {variance_smoothing: 40}}]
+    vtln:
+      train: [monophone, topology, vtln, *triphone, lda, mllt, sat]
     pronunciations:
-      train: [monophone, topology, vtln, *triphone, lda, mllt, *sat, pronunciations]
+      train: [monophone, topology, vtln, *triphone, lda, mllt, sat, pronunciations]
     tandem:
       adapt: [vtln, tandem, fmllr]
       decode: {lm_weight: 70, word_penalty: -1.5, mbr: false}
     second_adaptation_and_mbr:
       decode: {lm_weight: 70, word_penalty: -1.5}
     mmi:
-      train: [monophone, topology, vtln, *triphone, lda, mllt, *sat, pronunciations, mmi]
+      train: [monophone, topology, vtln, *triphone, lda, mllt, sat, pronunciations, mmi]
     speed:
       corpus: {train: {augment: [speed]}}
-      train: [monophone, topology, vtln, *triphone, lda, mllt, *sat, pronunciations]
+      train: [monophone, topology, vtln, *triphone, lda, mllt, sat, pronunciations]
