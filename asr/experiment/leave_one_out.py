@@ -47,5 +47,8 @@ def without_each(config: Config, changes: Changes, wanted: bool | Sequence[str])
             label = name if stage_names.count(name) == 1 else f"{name} ({key}.{place})"
             shorter = [stage for i, stage in enumerate(lists[key]) if i != place]
             spelt = {slot: list(stages) for slot, stages in lists.items() if stages}
+            if key == "train" and config.adapt:
+                gone = config.train[place].required_adapter()
+                spelt["adapt"] = [stage.stand_in() if stage.name == gone else stage for stage in config.adapt]
             found[f"without {label}"] = others | spelt | {key: shorter}
     return found

@@ -32,6 +32,11 @@ def _unmet_needs(config: Config, train: Sequence[Utterance] | None) -> list[str]
     problems, spec = [], config.corpus.train
     if not config.train or "model" in config.train[0].needs:
         problems.append("train: there is no model to start from; begin with monophone or whole_word")
+    required = {stage.required_adapter() for stage in config.train}
+    for adapter in {a.name: a for a in config.adapt if a.serves and a.name not in required}.values():
+        problems.append(
+            f"adapt: '{adapter.name}' needs `{adapter.serves}` under train; add that, or remove it"
+        )
     stereo = spec.stereo_with or any(stage.frame_aligned for stage in spec.augment)
     for stage in (*config.frontend, *config.train, *config.adapters):
         if "stereo" in stage.needs and not stereo:

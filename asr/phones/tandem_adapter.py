@@ -1,6 +1,7 @@
 """fMLLR beneath a tandem classifier, so that it reads speaker-adapted features as it did in training."""
 
 from dataclasses import fields, replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -41,6 +42,10 @@ class TandemFmllr(Fmllr):
     """fMLLR of the features that an adapted tandem classifier reads. It replaces any earlier `fmllr`."""
 
     name = "tandem"
+    serves: ClassVar[str] = "tandem: {adapted: true}"
+
+    def stand_in(self) -> Fmllr:
+        return Fmllr(**self.model_dump())
 
     def fit(self, system: System, data: Dataset) -> Params:
         return super().fit(_beneath(system), data)

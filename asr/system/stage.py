@@ -176,9 +176,15 @@ class AdaptStage(Stage):
     """Fitted once after training; then a system and one speaker's speech -> that speaker's system."""
 
     slot = "adapt"
+    serves: ClassVar[str] = ""
+    """If it works only as some training stage's required adapter: that stage, as a config writes it."""
 
     def check(self, info: FrameInfo) -> None:
         """Raise AsrError, with the remedy, for features that cannot work."""
+
+    def stand_in(self) -> AdaptStage:
+        """What does its job when an ablation leaves out the stage that it serves."""
+        return self
 
     def per_utterance(self) -> bool:
         """Whether to adapt to each utterance alone, and not to a speaker's utterances together."""

@@ -135,3 +135,9 @@ def test_a_variants_paths_and_mistakes_belong_to_its_file(tmp_path):
     found = {v.name: v for v in expand(path, (), ())[1]}
     assert found["no"].config.lm.path == tmp_path / "my.arpa"
     assert "x.yaml:5" in found["bad"].error
+
+
+def test_without_tandem_features_their_adapters_become_plain_ones():
+    found = variants({"leave_one_out": ["tandem"]}, base={"corpus": "demo"})
+    (without,) = (v.config for name, v in found.items() if "(train." in name)
+    assert [stage.name for stage in without.adapters] == ["vtln", "fmllr", "fmllr", "fmllr"]

@@ -142,6 +142,11 @@ def test_a_misplaced_tandem_is_refused_before_training(small_config, stages, rem
         asr.check(small_config | {"train": ["monophone", *stages]})
 
 
+def test_the_adapter_without_its_training_is_refused_before_training(small_config):
+    with pytest.raises(AsrError, match="under train"):
+        asr.check(small_config | {"adapt": ["tandem"]})
+
+
 def test_the_adapter_refuses_a_system_that_it_cannot_serve(demo_run, adapted_run, few):
     system = adapted_run.system
     with pytest.raises(AsrError, match="after sat under train"):
