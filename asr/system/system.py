@@ -55,8 +55,8 @@ class DecodeOptions(Options):
         """The beam widens, at most twofold, while fewer than a fifth of max_active states are in it."""
         weights = self.lm_weight or UNTUNED_LM_WEIGHT, self.word_penalty or 0.0
         active = max(round(self.max_active * (self.early_effort if early else 1)), 10)
-        widths = self.beam or WIDEST_BEAM, active, self.lattice_beam if lattice else 0.0
-        return Beam(*weights, *widths, min_active=active // 5)
+        kept = self.lattice_beam if lattice else 0.0
+        return Beam(*weights, self.beam or WIDEST_BEAM, active, kept, min_active=active // 5)
 
 
 @dataclass(frozen=True, eq=False)
