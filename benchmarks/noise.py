@@ -9,6 +9,7 @@ Everything runs on one core. Training and dev sets hear only the first half of e
 task's test sets only second halves.
 """
 
+import logging
 import os
 import sys
 import tempfile
@@ -158,4 +159,5 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (recipes, methods, distortions)}
     if len(sys.argv) < 3 or sys.argv[2] not in parts:
         sys.exit(__doc__)
+    logging.disable()
     parts[sys.argv[2]](Path(sys.argv[1]).resolve(), sys.argv[3:])

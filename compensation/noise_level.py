@@ -71,7 +71,8 @@ class NoiseLevel(AdaptStage):
         ]
 
         def pooled(shares: Array) -> Moments:
-            return Moments(*(np.tensordot(shares, part, 1) for part in parts))
+            counts, sums, squares = (np.tensordot(shares, part, 1) for part in parts)
+            return Moments(counts, sums, squares)
 
         shared, steps = update(gmm, pooled(np.ones(self.levels))), np.arange(self.levels)
         models = [update(shared, pooled(NEIGHBOUR ** (steps - level) ** 2)) for level in steps]
