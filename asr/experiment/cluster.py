@@ -85,7 +85,7 @@ class Cluster:
 @contextmanager
 def connect(address: str, scratch: Path) -> Iterator[Cluster]:
     if find_spec("distributed") is None:
-        raise AsrError("--scheduler needs Dask; install it with `pip install 'gmm-asr[cluster]'`")
+        raise AsrError("--scheduler needs Dask; in gmm-asr's checkout, run `pip install '.[cluster]'`")
     for value in vars(sys.modules["__main__"]).values():
         if isinstance(value, type) and issubclass(value, Stage) and value.__module__ == "__main__":
             raise AsrError(f"workers cannot load {value.__name__}; move it to a file under `plugins`")
