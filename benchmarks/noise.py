@@ -18,6 +18,7 @@ from functools import partial
 from pathlib import Path
 
 from measure import cpu_time, heading, row
+from threadpoolctl import threadpool_limits
 
 import asr
 from asr.corpus.read import read_corpus
@@ -160,4 +161,5 @@ if __name__ == "__main__":
     if len(sys.argv) < 3 or sys.argv[2] not in parts:
         sys.exit(__doc__)
     logging.disable()
-    parts[sys.argv[2]](Path(sys.argv[1]).resolve(), sys.argv[3:])
+    with threadpool_limits(1):
+        parts[sys.argv[2]](Path(sys.argv[1]).resolve(), sys.argv[3:])
