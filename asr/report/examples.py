@@ -41,7 +41,12 @@ def worst_utterances(result: RunResult) -> list[Markup]:
     return [_utterance(name, u, result.sets[name], rate) for name, u in chosen.values()]
 
 
-def noise_example(result: RunResult) -> list[Markup]:
+def compensates(result: RunResult) -> bool:
+    """Whether `noise_example` has a compensated picture."""
+    return _chains(result.system.frontend)[1] is not None
+
+
+def noise_example(result: RunResult, variant: str = "") -> list[Markup]:
     """Log mel spectra of an utterance near 10 dB: clean, noisy and, if the front-end does so, compensated."""
     candidates = [
         (abs(parsed[1] - _TELLING_SNR), abs(u.seconds - 3), u)
@@ -65,7 +70,8 @@ def noise_example(result: RunResult) -> list[Markup]:
     low, high = np.percentile(np.concatenate(list(spectra.values())), [1, 99.9])
     pictures = {label: image_uri(spectrum.T[::-1], low, high, GLOW) for label, spectrum in spectra.items()}
     caption = f"{noisy.id}: log mel power as the front-end's static features keep it, on one colour scale."
-    return [parts().pictures(f"One utterance in {noisy.condition}", caption, pictures)]
+    title = f"One utterance in {noisy.condition}" + f", under {variant}" * bool(variant and compensating)
+    return [parts().pictures(title, caption, pictures)]
 
 
 def log_mel(samples: Array, frontend: Frontend) -> Array:

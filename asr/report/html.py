@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from asr.experiment.results import AblationResult, RunResult, SetResult
+from asr.experiment.results import AblationResult, Row, RunResult, SetResult
 from asr.report.comparison import changes, finding, full_table, lowest, rows_by_set, variants_by_snr
 from asr.report.conditions import by_condition
 from asr.report.errors import UNITS, errors_of_sets
-from asr.report.examples import noise_example, worst_utterances
+from asr.report.examples import compensates, noise_example, worst_utterances
 from asr.report.notes import draw_notes
 from asr.report.page import Section, page, parts
 from asr.report.record import problems, setup, times, versions
@@ -43,9 +43,9 @@ def render_ablation(result: AblationResult) -> str:
     run = result.variants[best].run if sets else None
     sections = [
         Section("Result", [*headlines, *failures, *plots, *draw_notes(result.notes), full_table(result)]),
-        Section("Conditions", by_snr),
+        Section("Conditions", by_snr + _best_compensation(result, next(iter(sets.values()), []))),
         Section("Variants", variant_details(result)),
-        Section(f"Utterances under {best}", noise_example(run) + worst_utterances(run) if run else []),
+        Section(f"Utterances under {best}", worst_utterances(run) if run else []),
         Section("Problems", problems(result.warnings, skipped_by_any(result))),
         Section("Setup", setup(result.config)),
     ]
@@ -57,6 +57,15 @@ def render_ablation(result: AblationResult) -> str:
 
 def render_notes(title: str, notes: Sequence[Note]) -> str:
     return page(title, "", [Section("Results", draw_notes(notes)), Section("Setup", [versions()])])
+
+
+def _best_compensation(result: AblationResult, rows: Sequence[Row]) -> list[Markup]:
+    """The noise example of the best variant that compensates its features, if any does."""
+    runs = {row.variant: run for row in rows if (run := result.variants[row.variant].run)}
+    if not runs:
+        return []
+    name = lowest([row for row in rows if compensates(runs[row.variant])] or rows).variant
+    return noise_example(runs[name], name)
 
 
 def _recipe(result: RunResult) -> str:

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from asr.corpus.utterance import Skipped
 from asr.report.variants import BUDGET
 from asr.system.notes import Heatmap, Table
+from compensation.subtraction import SpectralSubtraction
 
 
 def test_changes_lie_on_the_axis_and_only_corrected_significance_is_coloured(ablation):
@@ -32,6 +34,20 @@ def test_changes_lie_on_the_axis_and_only_corrected_significance_is_coloured(abl
     assert "good is lowest: 4.00 points below base, significant (p = 0.010)" in page
     assert "1 better, 1 worse, 2 within chance" in page
     assert "Utterances under good" in page
+
+
+def test_the_spectra_are_of_a_variant_that_compensates_though_another_is_lowest(
+    ablation, demo_run, noisy_set
+):
+    frontend = replace(demo_run.system.frontend, filters=(SpectralSubtraction(),))
+    noisy = {"sets": {"test": noisy_set}}
+    page = ablation(
+        base=(0, None, noisy),
+        subtracted=(0, (-1, 0, 1, 1.0), noisy | {"system": replace(demo_run.system, frontend=frontend)}),
+    )
+    assert "Utterances under base" in page
+    assert "One utterance in cafe_10dB, under subtracted" in page
+    assert re.findall(r'alt="Spectrogram, (\w+)"', page) == ["clean", "noisy", "compensated"]
 
 
 def test_a_lead_that_could_be_chance_is_called_so(ablation):
