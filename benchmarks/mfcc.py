@@ -1,6 +1,6 @@
 """MFCC speed on one core, against librosa and kaldi-native-fbank: `python benchmarks/mfcc.py CORPUS`.
 
-Takes up to 300 utterances. Each time is the least CPU time of four.
+Takes up to 300 utterances. The extractors take turns, and each time is the least CPU time of ten.
 """
 
 import sys
@@ -45,7 +45,11 @@ def main(corpus: Path) -> None:
     audio = sum(map(len, utterances)) / RATE
     extractors = {"gmm-asr": ours, "librosa": with_librosa, "kaldi-native-fbank": with_kaldi_native_fbank}
     with threadpool_limits(1):
-        best = [cpu_time(lambda f=f: list(map(f, utterances)), 4)[1] for f in extractors.values()]
+        rounds = [
+            [cpu_time(lambda f=f: list(map(f, utterances)))[1] for f in extractors.values()]
+            for _ in range(10)
+        ]
+    best = np.min(rounds, axis=0)
     print(f"{len(utterances)} utterances, {audio:.0f} s of audio")
     for name, seconds in zip(extractors, best, strict=True):
         print(f"{name:20}{audio / seconds:8,.0f} x real time{seconds / best[0]:6.1f} x gmm-asr's time")
