@@ -49,6 +49,7 @@ def log_powers(info: FrameInfo, stage: str) -> Array:
     if info.dct is None:
         raise AsrError(
             f"'{stage}' needs cepstra with c0, or log mel powers; use mfcc without use_energy, or fbank,"
-            " and no cmvn, heq or projection before it"
+            " and no cmvn, heq or projection before it. The default recipe has projections, so an adapter"
+            " needs another, such as `train: [monophone, triphone]`"
         )
     return info.dct

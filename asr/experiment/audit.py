@@ -12,8 +12,10 @@ def audit(inputs: Inputs) -> list[str]:
     """Warnings. Raises AsrError if the lexicon plainly suits neither corpus nor LM, or the LM is too big."""
     warnings, train = [], inputs.train.utterances
     sets = {"train": inputs.train, **({"dev": inputs.dev} if inputs.dev else {}), **inputs.tests}
-    heard, lm = {u.content for u in train}, inputs.language.fixed
-    known = {fold(word) for word in (lm.words if lm else (w for u in train for w in u.words or ()))}
+    heard, lm = {u.content for u in train}, inputs.language.given
+    known = {fold(word) for word in lm.words} if lm else set()
+    if not inputs.language.fixed:
+        known |= {fold(word) for u in train for word in u.words or ()}
     if lm:
         refuse_too_large(lm)
     if not any(u.words for u in train):

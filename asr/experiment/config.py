@@ -103,6 +103,7 @@ class LmConfig(Options):
         union_mode="left_to_right",
         description="Estimate from this file, or from the training text.",
     )
+    with_train: bool = Field(default=False, description="Estimate from the training text as well as `text`.")
     phones: bool = Field(
         default=False, description="Recognise phones, with an n-gram of the training text's phones."
     )
@@ -127,6 +128,8 @@ class LmConfig(Options):
             raise ValueError("give only one of path, words, text and phones")
         if self.loop and not self.words:
             raise ValueError("`loop` repeats the entries of a word list; give `words`, or remove it")
+        if self.with_train and not self.text:
+            raise ValueError("`with_train` adds the training text to a file; give `text`, or remove it")
         return self
 
 

@@ -76,11 +76,10 @@ def read_inputs(config: Config, allow_commands: bool = False) -> Inputs:
     corpus, problems = config.corpus, list[str]()
     given = corpus.test or {"test": SetConfig() if corpus.name else None}
     tests = {name: spec for name, spec in given.items() if spec}
-    unplaced = corpus.train.path is None or any(
-        spec and spec.path is None for spec in [corpus.dev, *tests.values()]
-    )
+    specs = [("train", corpus.train), ("dev", corpus.dev), *tests.items()]
+    unplaced = [name for name, spec in specs if spec and spec.path is None]
     if unplaced and not corpus.name:
-        raise AsrError("corpus: every set needs a path, as in `corpus: {train: DIR, test: DIR}`")
+        raise AsrError(f"corpus: '{unplaced[0]}' needs a path, as in `corpus: {{train: DIR, test: DIR}}`")
     named = _named(corpus.name) if corpus.name and unplaced else None
     dev = corpus.dev or (SetConfig() if named and "dev" in named.sets and corpus.train.path is None else None)
     if dev and "dev" in tests:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -30,16 +31,21 @@ TIE_BREAK = 1e-3
 @dataclass(frozen=True, eq=False)
 class LanguageSource:
     config: LmConfig
-    fixed: WordGraph | None
-    """None if it is estimated from the training transcripts."""
+    given: WordGraph | None
+    """The model of the file alone."""
     folding: Mapping[str, str | None] | None
     file_key: str
     path: Path | None
     """The model, word list or text that was read."""
 
+    @property
+    def fixed(self) -> WordGraph | None:
+        """None if the model depends on the training transcripts."""
+        return None if self.config.with_train else self.given
+
     @cached_property
     def key(self) -> str:
-        options = self.config.model_dump(include={"loop", "phones", "order", "smoothing"})
+        options = self.config.model_dump(include={"loop", "with_train", "phones", "order", "smoothing"})
         return digest(self.file_key, options, source_digest(__name__))
 
     def attach(self, system: System, train: Sequence[Utterance], vocabulary: Sequence[str] = ()) -> System:
@@ -52,7 +58,8 @@ class LanguageSource:
             phones = system.lexicon.phones
             lm = phone_model(sentences, phones, spec.order, spec.smoothing)
             return replace(system, lm=lm, lexicon=phone_lexicon(phones))
-        model = estimate_ngram(sentences, order=spec.order, smoothing=spec.smoothing, vocabulary=vocabulary)
+        text = chain(sentences, read_sentences(self.path) if self.path else ())
+        model = estimate_ngram(text, order=spec.order, smoothing=spec.smoothing, vocabulary=vocabulary)
         return replace(system, lm=model.word_graph())
 
     def reference(self, utterance: Utterance, lexicon: Lexicon) -> tuple[str, ...]:
@@ -72,20 +79,20 @@ def _with_ties_broken(lm: WordGraph, train: Sequence[Utterance]) -> WordGraph:
 
 
 def read_language_source(spec: LmConfig, default: Path | None) -> LanguageSource:
-    fixed, path = None, spec.words or spec.text or spec.path or (None if spec.phones else default)
+    given, path = None, spec.words or spec.text or spec.path or (None if spec.phones else default)
     if path and not spec.text and spec.estimation:
         remedy = "remove it, or estimate a model with `text: train`"
         raise AsrError(
             f"lm.{spec.estimation[0]} has no effect, since the model is read from {path}; {remedy}"
         )
     if spec.words:
-        fixed = read_word_list(spec.words, loop=spec.loop)
+        given = read_word_list(spec.words, loop=spec.loop)
     elif isinstance(spec.text, Path):
         sentences = read_sentences(spec.text)
-        fixed = estimate_ngram(sentences, order=spec.order, smoothing=spec.smoothing).word_graph()
+        given = estimate_ngram(sentences, order=spec.order, smoothing=spec.smoothing).word_graph()
     elif isinstance(path, Path):
-        fixed = read_language_model(path)
+        given = read_language_model(path)
     folding = read_folding(spec.fold) if isinstance(spec.fold, Path) else FOLDINGS.get(spec.fold or "")
     file = path if isinstance(path, Path) else None
     key = digest(bool(spec.words), bool(spec.text), file_digest(file)) if file else ""
-    return LanguageSource(spec, fixed, folding, key, file)
+    return LanguageSource(spec, given, folding, key, file)

@@ -10,7 +10,7 @@ _SET_KEYS = _PLACE_KEYS | {"augment", "copies"}
 _LM_SOURCES = {
     "path": {"fold"},
     "words": {"fold", "loop"},
-    "text": {"fold", "order", "smoothing"},
+    "text": {"fold", "order", "smoothing", "with_train"},
     "phones": {"fold", "order", "smoothing"},
 }
 """Each with the options that apply to it."""

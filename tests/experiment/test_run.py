@@ -11,6 +11,7 @@ import asr
 from asr.corpus.audio import load_audio
 from asr.experiment.layers import BUNDLED
 from asr.experiment.tuning import hold_out
+from asr.language.estimate import estimate_ngram
 from asr.scoring.transcripts import read_transcripts
 
 QUICK = {
@@ -147,3 +148,23 @@ def test_utterance_ids_never_become_words_of_an_estimated_model(small_config, tm
     (tmp_path / "copy.txt").write_text(transcripts.read_text())
     with pytest.raises(asr.AsrError, match=r"utterance ids.*asr lm"):
         asr.check(small_config | {"lm": {"text": tmp_path / "copy.txt"}})
+
+
+def test_a_text_joins_the_transcripts_that_a_model_may_learn_from(demo_run, small_config, tmp_path):
+    (books := tmp_path / "books.txt").write_text("open zebra\n")
+    _, inputs, warnings = asr.check(small_config | {"lm": {"text": books, "with_train": True}})
+    assert not [warning for warning in warnings if "not in the language model" in warning]
+    assert inputs.language.fixed is None
+    some = inputs.train.utterances[:20]
+    found = inputs.language.attach(demo_run.system, some).lm
+    expected = estimate_ngram([*(u.words for u in some), ["open", "zebra"]]).word_graph()
+    assert found.words == expected.words
+    np.testing.assert_array_equal(found.logp, expected.logp)
+
+
+def test_check_names_the_copies_and_the_stages(cli):
+    done = cli(
+        "check", "robust", "--set", "corpus.name=demo", "--set", "train=[monophone]", "--set", "adapt=[]"
+    )
+    assert "minutes; copies by noise\n" in done.stdout
+    assert "frontend: mfcc, vts, cmn, deltas\ntraining: monophone\nadapt: none\n" in done.stdout
