@@ -6,7 +6,17 @@ from typing import Annotated
 
 import typer
 
-from asr.cli.score import AsJson, CaseSensitive, Costs, Fold, Reference, Utt2spk, Weights, warn_of_unmatched
+from asr.cli.score import (
+    AsJson,
+    CaseSensitive,
+    Costs,
+    Fold,
+    Reference,
+    Utt2spk,
+    Weights,
+    references_at,
+    warn_of_unmatched,
+)
 
 
 def compare(
@@ -26,7 +36,7 @@ def compare(
 
     paths = {"a": hyp_a, "b": hyp_b}
     a, b = score_files(
-        ref,
+        references_at(ref),
         [hyp_a, hyp_b],
         utt2spk=utt2spk,
         weights=weights.value,

@@ -10,6 +10,7 @@ import typer
 from asr.errors import some
 
 if TYPE_CHECKING:
+    from asr.corpus.utterance import Utterance
     from asr.scoring.wer import Score
 
 
@@ -19,7 +20,7 @@ class Costs(StrEnum):
 
 
 Reference = Annotated[
-    Path, typer.Argument(metavar="REF", help="References: Kaldi text, trn or a Kaldi data directory.")
+    Path, typer.Argument(metavar="REF", help="References: Kaldi text, trn or a corpus's folder.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Weights = Annotated[Costs, typer.Option(help="Edit costs: unit, as Kaldi and jiwer, or sclite's.")]
@@ -46,7 +47,12 @@ def score(
     from asr.scoring.files import score_files
 
     (result,) = score_files(
-        ref, [hyp], utt2spk=utt2spk, weights=weights.value, folding=fold, case_sensitive=case_sensitive
+        references_at(ref),
+        [hyp],
+        utt2spk=utt2spk,
+        weights=weights.value,
+        folding=fold,
+        case_sensitive=case_sensitive,
     )
     warn_of_unmatched(hyp, result)
     if as_json:
@@ -63,6 +69,15 @@ def score(
         sections.append(views.speaker_table(result.by_speaker()))
     sections.append(views.summary(result))
     print("\n\n".join("\n".join(lines) for lines in sections))
+
+
+def references_at(ref: Path) -> "Path | list[Utterance]":
+    """A folder with no `text` file is read as a corpus."""
+    if not ref.is_dir() or (ref / "text").is_file():
+        return ref
+    from asr.corpus.read import read_corpus
+
+    return read_corpus(ref)
 
 
 def warn_of_unmatched(hyp: Path, result: "Score") -> None:

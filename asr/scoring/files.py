@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from asr.errors import AsrError, at
 from asr.scoring.folding import FOLDINGS
 from asr.scoring.transcripts import read_folding, read_hypotheses, read_speakers, read_transcripts
 from asr.scoring.wer import Score, Weights, score
 
+if TYPE_CHECKING:
+    from asr.corpus.utterance import Utterance
+
 
 def score_files(
-    reference: Path,
+    reference: "Path | Sequence[Utterance]",
     hypotheses: Sequence[Path],
     *,
     utt2spk: Path | None = None,
@@ -20,13 +24,20 @@ def score_files(
 ) -> list[Score]:
     """One score for each hypothesis file. `folding` is a file or a name in `FOLDINGS`.
 
-    A Kaldi data directory, given by its name or by its `text` file, supplies its own utt2spk.
+    A corpus supplies its own speakers, as does a Kaldi data directory given by its name or its `text` file.
     """
-    references = read_transcripts(reference)
-    folder = reference.parent if reference.name == "text" and reference.is_file() else reference
-    if utt2spk is None and (folder / "utt2spk").is_file():
-        utt2spk = folder / "utt2spk"
-    speakers = read_speakers(utt2spk, references) if utt2spk else None
+    speakers = None
+    if isinstance(reference, Path):
+        references = read_transcripts(reference)
+        folder = reference.parent if reference.name == "text" and reference.is_file() else reference
+        if utt2spk is None and (folder / "utt2spk").is_file():
+            utt2spk = folder / "utt2spk"
+    else:
+        references = {u.id: u.words or () for u in reference}
+        if any(u.speaker for u in reference):
+            speakers = {u.id: u.speaker or u.id for u in reference}
+    if utt2spk:
+        speakers = read_speakers(utt2spk, references)
     rewrites = None if folding is None else _folding(folding)
     return [
         score(

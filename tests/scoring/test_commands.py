@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 from asr.cli.compare import compare
 from asr.cli.score import score
+from asr.corpus.read import read_corpus
 
 
 @pytest.fixture
@@ -65,3 +66,15 @@ def test_scoring_imports_nothing_heavy():
     code = "import sys, asr.cli.compare, asr.scoring.files, asr.scoring.views; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"numba", "librosa", "scipy"}.isdisjoint(modules)
+
+
+def test_references_may_be_a_folder_of_recordings(cli, tmp_path):
+    for speaker, words in (("a", "one two"), ("b", "three")):
+        (folder := tmp_path / "speech" / speaker).mkdir(parents=True)
+        (folder / f"{speaker}1.wav").touch()
+        (folder / f"{speaker}1.txt").write_text(words)
+    first, second = (u.id for u in read_corpus(tmp_path / "speech"))
+    (hyp := tmp_path / "hyp.txt").write_text(f"{first} one\n{second} three\n")
+    assert json.loads(cli("score", tmp_path / "speech", hyp, "--json").stdout)["errors"] == 1
+    compared = cli("compare", tmp_path / "speech", hyp, hyp)
+    assert (compared.returncode, compared.stderr) == (0, "")
