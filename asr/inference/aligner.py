@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from asr.acoustic.tying import GARBAGE_ID, Tying
+from asr.acoustic.tying import Tying
 from asr.arrays import Array, offsets_of
 from asr.corpus.utterance import Utterance
 from asr.inference.filler import with_filler
@@ -92,9 +92,7 @@ class Aligner:
         clock = segment.start, system.frontend.info.hop_seconds
         pairs = zip(timed_words(alignment, tying, *clock), spoken, strict=True)
         words = tuple(found._replace(text=word) for found, (word, _) in pairs)
-        fit = fit_of(
-            system.model.gmm, frames, alignment.pdf, tying.pdf_phone[alignment.pdf] != GARBAGE_ID, *clock
-        )
+        fit = fit_of(system.model, frames, alignment.pdf, *clock)
         return replace(segment, words=words, phones=_timed_phones(alignment, tying, *clock), fit=fit)
 
     def _long(self, whole: Utterance) -> Transcript:

@@ -124,3 +124,11 @@ def test_sclite_finds_each_word_in_its_segment(model, demo_test, tmp_path):
     report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
     total = next(line for line in report.splitlines() if "| Sum" in line).replace("|", " ").split()
     assert total[2:8] == [str(sum(len(u.words) for u in utterances))] * 2 + ["0"] * 4
+
+
+def test_a_word_in_digital_silence_is_suspect_but_silence_around_one_is_not(model, spoken, monkeypatch):
+    monkeypatch.setattr("asr.inference.fit.SUSPECT_GAP", np.inf)
+    zeros, said = np.zeros(2 * model.rate, np.float32), spoken[0]
+    assert model.align(zeros, said.words[:1], model.rate).segments[0].fit.suspect
+    padded = np.concatenate([zeros, said.samples, zeros])
+    assert not model.align(padded, said.words, model.rate).segments[0].fit.suspect
