@@ -1,6 +1,8 @@
 """SPLICE."""
 
+from collections.abc import Mapping
 from functools import partial
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -35,21 +37,20 @@ class Splice(StereoStage):
     smoothing: int = Field(
         default=1, ge=0, le=20, description="Frames on each side that corrections are averaged over."
     )
+    formerly: ClassVar[Mapping[str, Any]] = {"noise_aware": False, "smoothing": 0}
 
-    # The last two options act through the params, so a model file that has neither keeps the plain form.
     def regions(self, batch: Batch, info: FrameInfo, params: Params) -> Posteriors:
-        view = above_noise(batch, info) if params.get("noise_aware") else batch.frames
+        view = above_noise(batch, info) if self.noise_aware else batch.frames
         return regions(restored(params), view, batch.bounds, self.hard)
 
     def corrections(self, batch: Batch, info: FrameInfo, params: Params) -> Array:
-        found, taps = super().corrections(batch, info, params), params.get("taps", np.ones(1, np.float32))
-        near = stack_frames(batch.with_frames(found), len(taps) // 2)
-        return taps @ near.reshape(len(found), len(taps), info.dim)
+        found = super().corrections(batch, info, params)
+        taps = np.bartlett(2 * self.smoothing + 3)[1:-1].astype(np.float32)
+        near = stack_frames(batch.with_frames(found), self.smoothing)
+        return (taps / taps.sum()) @ near.reshape(len(found), len(taps), info.dim)
 
     def fit(self, data: Dataset, upstream: Frontend) -> Params:
         view = partial(above_noise, info=upstream.info) if self.noise_aware else None
-        taps = np.bartlett(2 * self.smoothing + 3)[1:-1].astype(np.float32)
         params = stored(fit_environments(data, upstream, self.environments, self.codewords, view=view))
-        params |= {"noise_aware": np.array(self.noise_aware), "taps": taps / taps.sum()}
         moments = gap_moments(data, upstream, lambda noisy: self.regions(noisy, upstream.info, params))
         return params | {"table": shrunk_means(moments)}

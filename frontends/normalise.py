@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import pairwise
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -30,9 +31,27 @@ class Normaliser(BatchedStage):
     per: Literal["speaker", "utterance"] = Field(
         default="speaker", description="The frames measured together."
     )
+    skip_repeats: bool = Field(
+        default=True, description="Measure a run of identical frames, as in digital silence, as one frame."
+    )
+    formerly: ClassVar[Mapping[str, Any]] = {"skip_repeats": False}
 
     def describe(self, info: FrameInfo) -> FrameInfo:
         return replace(info, normalised=True, dct=None, delta_filters=None)
+
+    def apply_speaker(self, batch: Batch, info: FrameInfo, params: Params) -> Batch:
+        frames, fresh = batch.frames, np.ones(len(batch.frames) + 1, bool)
+        if self.skip_repeats:
+            fresh[1:-1] = (frames[1:] != frames[:-1]).any(axis=1)
+            fresh[batch.bounds] = True
+        if fresh.all():
+            return batch.with_frames(self.normalised(batch, params))
+        place = np.cumsum(fresh) - 1
+        distinct = Batch(frames[fresh[:-1]], place[batch.bounds])
+        return batch.with_frames(self.normalised(distinct, params)[place[:-1]])
+
+    def normalised(self, batch: Batch, params: Params) -> Array:
+        raise NotImplementedError
 
     def groups(self, batch: Batch) -> Array:
         return batch.bounds if self.per == "utterance" else batch.bounds[[0, -1]]
@@ -52,8 +71,8 @@ class Cmn(Normaliser):
     def describe(self, info: FrameInfo) -> FrameInfo:
         return replace(super().describe(info), dct=info.dct)  # a shift of cepstra is a shift of log powers
 
-    def apply_speaker(self, batch: Batch, info: FrameInfo, params: Params) -> Batch:
-        return batch.with_frames(self.standardised(batch, scale=False))
+    def normalised(self, batch: Batch, params: Params) -> Array:
+        return self.standardised(batch, scale=False)
 
 
 class Cmvn(Normaliser):
@@ -61,8 +80,8 @@ class Cmvn(Normaliser):
 
     name = "cmvn"
 
-    def apply_speaker(self, batch: Batch, info: FrameInfo, params: Params) -> Batch:
-        return batch.with_frames(self.standardised(batch, scale=True))
+    def normalised(self, batch: Batch, params: Params) -> Array:
+        return self.standardised(batch, scale=True)
 
 
 class Heq(Normaliser):
@@ -82,7 +101,7 @@ class Heq(Normaliser):
             return {}
         return {"quantiles": np.quantile(data.sample_frames(upstream, _SAMPLED), _LEVELS, axis=0).T}
 
-    def apply_speaker(self, batch: Batch, info: FrameInfo, params: Params) -> Batch:
+    def normalised(self, batch: Batch, params: Params) -> Array:
         out = self.standardised(batch, scale=True)
         if self.target == "training":
             out *= params["quantiles"].std(axis=1)
@@ -92,7 +111,7 @@ class Heq(Normaliser):
                 columns = np.ascontiguousarray(batch.frames[start:stop].T, np.float32)
                 values = self._values(stop - start, len(columns), params)
                 _equalise(columns, columns.argsort(axis=1), values, out[start:stop])
-        return batch.with_frames(out)
+        return out
 
     def _values(self, count: int, dim: int, params: Params) -> Array:
         """(D, 2 * count - 1) the target at (rank - 0.5) / count, for ranks 1, 1.5, 2 and so on."""

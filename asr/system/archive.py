@@ -75,7 +75,8 @@ def _decode(value: Any, file: zipfile.ZipFile) -> Any:
                 raise ValueError("an array is longer than its header says")
             return array
     if kind == "stage":
-        return stage_class(body[0], body[1]).model_validate(body[2])
+        cls = stage_class(body[0], body[1])
+        return cls.model_validate({**cls.formerly, **body[2]})
     if kind == "decode":
         return DecodeOptions.model_validate(body)
     if kind == "lexicon":

@@ -13,7 +13,7 @@ from asr.system.archive import DAMAGED, read_archive, replacing, write_archive
 from asr.system.soundness import check_system
 from asr.system.system import System
 
-FORMAT, VERSION = "gmm-asr model", 1
+FORMAT, VERSION = "gmm-asr model", 2
 _SEAL = "checksum.txt"
 
 

@@ -8,7 +8,7 @@ what `asr stages` shows.
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -65,6 +65,8 @@ class Stage(Options):
     slot: ClassVar[Slot]
     needs: ClassVar[frozenset[Need]] = frozenset()
     """What must be there beforehand: stereo pairs, a trained model to align with, or speaker labels."""
+    formerly: ClassVar[Mapping[str, Any]] = {}
+    """For a model file that was saved before an option existed, the value that it was trained under."""
 
     def check_order(self, earlier: Sequence[Stage]) -> None:
         """Raise AsrError, with the remedy, if it cannot follow these stages of its own slot."""

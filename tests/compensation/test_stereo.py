@@ -126,16 +126,14 @@ def test_the_mask_makes_pauses_alike_in_clean_and_noisy_speech(rng):
     assert not SpectralSubtraction().apply(np.zeros((1, 40), np.float32)).any()
 
 
-def test_splice_smooths_its_corrections_and_is_plain_without_taps(fit_pairs, utterances, info):
+def test_splice_smooths_its_corrections(fit_pairs, utterances):
     noisy = [np.tanh(x / 20) * 10 for x in utterances]
-    (params, plain), (_, smooth) = (
+    (_, plain), (_, smooth) = (
         fit_pairs(Splice(codewords=8, noise_aware=False, smoothing=n), noisy, utterances) for n in (0, 1)
     )
     plain_steps, smooth_steps = (out[:400] - noisy[0] for out in (plain, smooth))
     expected = (plain_steps[:-2] + 2 * plain_steps[1:-1] + plain_steps[2:]) / 4
     assert np.allclose(smooth_steps[1:-1], expected, atol=1e-3)
-    saved = {name: array for name, array in params.items() if name not in ("taps", "noise_aware")}
-    assert np.array_equal(Splice().apply_speaker(Batch.of(noisy), info, saved).frames, plain)
 
 
 def test_noise_aware_regions_find_a_correction_that_follows_the_snr(fit_pairs, rng):

@@ -85,6 +85,19 @@ def test_constant_columns_become_zero(stage):
     assert_allclose(stage.apply(np.full((333, 3), 61.7), INFO, {}), 0, atol=1e-6)
 
 
+@pytest.mark.parametrize("kind", [Cmn, Cmvn, Heq])
+@pytest.mark.parametrize("per", ["speaker", "utterance"])
+def test_the_length_of_digital_silence_changes_nothing(batch, kind, per):
+    def padded(count):
+        silence = np.full((count, 3), -40.0)
+        return Batch.of([np.vstack([silence, frames]) if len(frames) else frames for frames in batch.split()])
+
+    brief, long = (run(kind(per=per), padded(count)) for count in (1, 300))
+    for short, frames in zip(brief.split(), long.split(), strict=True):
+        assert_array_equal(frames, np.vstack([short[:1].repeat(299, axis=0), short]))
+    assert not np.allclose(run(kind(per=per, skip_repeats=False), padded(300)).frames, long.frames, atol=0.1)
+
+
 def test_only_cmn_keeps_the_dct():
     infos = [stage.describe(INFO) for stage in (Cmn(), Cmvn(), Heq())]
     assert all(info.normalised for info in infos)

@@ -10,6 +10,7 @@ import pytest
 import asr
 from asr.corpus.write import kaldi_table
 from asr.system import model_file as files
+from asr.system.model_file import VERSION
 
 PLUGIN = """
 import asr
@@ -84,8 +85,8 @@ def test_zipping_again_hides_no_change(model_file, tmp_path):
 
 def test_a_newer_format_is_refused(model_file, tmp_path):
     contents = members(model_file)
-    contents["contents.json"] = json.dumps(json.loads(contents["contents.json"]) | {"version": 2})
-    with pytest.raises(asr.AsrError, match="newer than 1; upgrade"):
+    contents["contents.json"] = json.dumps(json.loads(contents["contents.json"]) | {"version": VERSION + 1})
+    with pytest.raises(asr.AsrError, match=f"newer than {VERSION}; upgrade"):
         asr.load(zipped(tmp_path / "new.asr", contents))
 
 
@@ -113,8 +114,10 @@ def test_even_a_renewed_checksum_lets_no_unsound_array_through(model, spoken, tm
     assert len(accepted) <= 2
 
 
-def test_a_version_1_model_still_opens(spoken):
-    model = asr.load(Path(__file__).parent / "version1.asr")
-    expected = (Path(__file__).parent / "version1.txt").read_text().splitlines()
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_a_model_of_every_format_version_still_opens(spoken, version):
+    model = asr.load(Path(__file__).parent / f"version{version}.asr")
+    assert model.system.frontend.steps[0].stage.skip_repeats == (version > 1)
+    expected = (Path(__file__).parent / f"version{version}.txt").read_text().splitlines()
     heard = {u.id: model.transcribe(u.samples, 16000).text.split() for u in spoken[: len(expected)]}
     assert asr.score(dict(zip(heard, map(str.split, expected), strict=True)), heard).wer < 10
