@@ -44,7 +44,8 @@ def _first_guess(tying: Tying, lexicon: Lexicon, shard: Shard, batch: Batch, lev
         if stop - start < max(len(states), 1):
             continue
         level = levels[start:stop]
-        low, high = np.sort(level)[[len(level) // 20, -1 - len(level) // 20]]
+        heard = np.sort(level[np.diff(level, prepend=np.inf) != 0])  # digital silence counts once
+        low, high = heard[[len(heard) // 20, -1 - len(heard) // 20]]
         loud = (level > low + QUIET * (high - low)) & bool(len(states))
         loud |= loud.sum() < len(states)
         pdf[start:stop][loud] = _stretch(states, loud.sum())
