@@ -1,7 +1,10 @@
+import zipfile
+
 import numpy as np
 import pytest
 
 from asr.acoustic.stats import Posteriors
+from asr.system.archive import read_archive
 from asr.system.context import stack_frames
 from asr.system.frames import Batch
 from compensation.codebook import soft_labels, train_codebook
@@ -126,14 +129,17 @@ def test_the_mask_makes_pauses_alike_in_clean_and_noisy_speech(rng):
     assert not SpectralSubtraction().apply(np.zeros((1, 40), np.float32)).any()
 
 
-def test_splice_smooths_its_corrections(fit_pairs, utterances):
+def test_splice_smooths_its_corrections_and_is_plain_in_an_older_model(fit_pairs, utterances, info, tmp_path):
     noisy = [np.tanh(x / 20) * 10 for x in utterances]
-    (_, plain), (_, smooth) = (
+    (params, plain), (_, smooth) = (
         fit_pairs(Splice(codewords=8, noise_aware=False, smoothing=n), noisy, utterances) for n in (0, 1)
     )
     plain_steps, smooth_steps = (out[:400] - noisy[0] for out in (plain, smooth))
     expected = (plain_steps[:-2] + 2 * plain_steps[1:-1] + plain_steps[2:]) / 4
     assert np.allclose(smooth_steps[1:-1], expected, atol=1e-3)
+    with zipfile.ZipFile(older := tmp_path / "older.zip", "w") as file:
+        file.writestr("contents.json", '{"value": {"stage": ["frontend", "splice", {"codewords": 8}]}}')
+    assert np.array_equal(read_archive(older).apply_speaker(Batch.of(noisy), info, params).frames, plain)
 
 
 def test_noise_aware_regions_find_a_correction_that_follows_the_snr(fit_pairs, rng):
