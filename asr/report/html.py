@@ -39,11 +39,12 @@ def render_ablation(result: AblationResult) -> str:
     failures = [parts().remarks("Variants that failed", failed)] if failed else []
     plots = [changes(title, rows, rate) for title, rows in sets.items()]
     by_snr = [block for title, rows in sets.items() for block in variants_by_snr(title, rows, rate)]
-    best = next((lowest(rows).variant for rows in sets.values()), "")
-    run = result.variants[best].run if sets else None
+    first = next(iter(sets.values()), [])
+    best = lowest(first).variant if first else ""
+    run = result.variants[best].run if first else None
     sections = [
         Section("Result", [*headlines, *failures, *plots, *draw_notes(result.notes), full_table(result)]),
-        Section("Conditions", by_snr + _best_compensation(result, next(iter(sets.values()), []))),
+        Section("Conditions", by_snr + _best_compensation(result, first)),
         Section("Variants", variant_details(result)),
         Section(f"Utterances under {best}", worst_utterances(run) if run else []),
         Section("Problems", problems(result.warnings, skipped_by_any(result))),
