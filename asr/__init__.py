@@ -7,12 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from asr.api import check as check
+    from asr.api import run as run
+    from asr.config.schema import load_config as load_config
     from asr.errors import AsrError as AsrError
     from asr.experiment.ablation import ablate as ablate
     from asr.experiment.classification import classify as classify
-    from asr.experiment.config import load_config as load_config
-    from asr.experiment.runner import check as check
-    from asr.experiment.runner import run as run
     from asr.inference.model import Model as Model
     from asr.inference.model import load as load
     from asr.scoring.significance import compare as compare
@@ -24,12 +24,12 @@ _HOMES = {
     "FrameStage": "system.stage",
     "Model": "inference.model",
     "ablate": "experiment.ablation",
-    "check": "experiment.runner",
+    "check": "api",
     "classify": "experiment.classification",
     "compare": "scoring.significance",
     "load": "inference.model",
-    "load_config": "experiment.config",
-    "run": "experiment.runner",
+    "load_config": "config.schema",
+    "run": "api",
     "score": "scoring.wer",
 }
 __all__ = list(_HOMES)

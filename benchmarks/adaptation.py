@@ -13,12 +13,12 @@ from dataclasses import replace
 import yaml
 
 import asr
+from asr.config.validation import build_stages
 from asr.experiment.evaluation import training_data
 from asr.experiment.fitting import fit
-from asr.experiment.validation import build_stages
-from asr.experiment.workshop import open_workshop
+from asr.runtime.context import open_context
+from asr.system.adaptation_data import AdaptationData
 from asr.system.dataset import Dataset
-from asr.system.evidence import Evidence
 from asr.system.frontend import Step
 from asr.system.recogniser import Pass, Recogniser, adapted
 from asr.system.speech import Speech
@@ -28,7 +28,7 @@ def adapt_and_decode(recogniser: Recogniser, step: Step, first: list[Pass]) -> t
     """The hypotheses, and the seconds spent adapting."""
     found, seconds = [], 0.0
     for before in first:
-        whole = Evidence(before.speech, before.found.alignment)
+        whole = AdaptationData(before.speech, before.found.alignment)
         alone = step.stage.per_utterance()
         for evidence in [whole.select([u]) for u in range(len(before.speech))] if alone else [whole]:
             start = time.process_time()
@@ -46,18 +46,18 @@ def main() -> None:
     parser.add_argument("--set", action="append", default=[])
     arguments = parser.parse_args()
     config, inputs, _ = asr.check(arguments.config, arguments.set)
-    with open_workshop(1) as workshop:
-        train, lexicon = training_data(inputs, workshop)
+    with open_context(1) as context:
+        train, lexicon = training_data(inputs, context)
         trained = replace(fit(config, train, lexicon, inputs.rate).system, decode=config.decode)
         recogniser = Recogniser.of(inputs.language.attach(trained, train.utterances))
-        test = Dataset.of(next(iter(inputs.tests.values())).utterances, workshop)
+        test = Dataset.of(next(iter(inputs.tests.values())).utterances, context)
         references = {u.id: u.words or () for u in test.utterances}
 
         def row(name: str, found: list, cost: str) -> None:
             wer = asr.score(references, dict(zip(references, found, strict=True))).as_dict()["wer"]
             print(f"| {name} | {wer:.1f} | {cost} |", flush=True)
 
-        speeches = [Speech(speaker, workshop.store) for speaker in test.speakers]
+        speeches = [Speech(speaker, context.store) for speaker in test.speakers]
         for speech in speeches:
             speech.features(trained.frontend)
         recogniser.decode(recogniser.system, speeches[0])  # loads the kernels

@@ -12,9 +12,9 @@ import numpy as np
 from distributed import LocalCluster
 
 import asr
-from asr.experiment.cluster import Cluster
 from asr.experiment.evaluation import evaluate
-from asr.experiment.workshop import open_workshop
+from asr.runtime.cluster import Cluster
+from asr.runtime.context import open_context
 from asr.system.aligning import align, features_of
 from asr.system.dataset import MOST_SUMS, Dataset
 from asr.training.trainer import count_best_path
@@ -30,10 +30,10 @@ RECIPE = {
 def main(source: str, address: str) -> None:
     config, inputs, _ = asr.check(source, RECIPE)
     local = asr.run(config, jobs=1, cache=False)
-    with open_workshop(cache=False, scheduler=address) as workshop:
-        pool = workshop.pool
+    with open_context(cache=False, scheduler=address) as context:
+        pool = context.pool
         assert isinstance(pool, Cluster)
-        remote = evaluate(config, inputs, workshop)
+        remote = evaluate(config, inputs, context)
         gmm = remote.system.model.gmm
         same = all(remote.sets[name].hypotheses == found.hypotheses for name, found in local.sets.items())
         print(
@@ -41,7 +41,7 @@ def main(source: str, address: str) -> None:
         )
         print("whole run:", pool.traffic)
 
-        data = Dataset.of(inputs.train.utterances, workshop)
+        data = Dataset.of(inputs.train.utterances, context)
         system = remote.system
         columns = features_of(system, data), align(system, data)
         before = np.array(astuple(pool.traffic))

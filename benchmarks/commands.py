@@ -21,15 +21,15 @@ from measure import ASR, heading, measure, row
 import asr
 from asr.corpus.read import read_corpus
 from asr.corpus.survey import survey
-from asr.experiment.feature_files import FeatureFiles
-from asr.experiment.features import extract
-from asr.experiment.personal import one_speaker, personalise
+from asr.inference.feature_files import FeatureFiles
+from asr.inference.features import extract
+from asr.inference.personal import one_speaker, personalise
 from asr.inference.transcriber import Wanted
 from asr.language.arpa import write_arpa
 from asr.language.estimate import estimate_ngram
 from asr.language.sentences import read_sentences
+from asr.runtime.pool import Threads
 from asr.scoring.files import score_files
-from asr.system.pool import Threads
 
 PLAIN = ["train=[monophone, triphone]", "decode={lm_weight: 16, word_penalty: 0}"]
 GRID = [*PLAIN, "ablate.grid={train.triphone.iterations: [4, 8]}"]

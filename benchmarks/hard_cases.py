@@ -13,7 +13,7 @@ from pathlib import Path
 
 import asr
 from asr.corpus.utterance import Utterance
-from asr.experiment.workshop import open_workshop
+from asr.runtime.context import open_context
 from asr.system.aligning import align
 from asr.system.dataset import Dataset
 from asr.system.system import System
@@ -37,8 +37,8 @@ def write_set(path: Path, rows: Iterable[Row]) -> str:
 
 
 def digits(system: System, utterances: list[Utterance]) -> Iterable[Row]:
-    with open_workshop(1) as workshop:
-        data, hop = Dataset.of(utterances, workshop), system.frontend.info.hop_seconds
+    with open_context(1) as context:
+        data, hop = Dataset.of(utterances, context), system.frontend.info.hop_seconds
         for shard, alignment in zip(data.shards, data.map(lambda a: a, align(system, data)), strict=True):
             own = shard.utterances
             for label, start, stop, u in zip(*alignment.words(system.model.tying), strict=True):

@@ -21,10 +21,10 @@ from measure import cpu_time, heading, row
 from threadpoolctl import threadpool_limits
 
 import asr
+from asr.config.layers import read_layers
+from asr.config.merging import merge
 from asr.corpus.read import read_corpus
 from asr.corpus.survey import survey
-from asr.experiment.layers import read_layers
-from asr.experiment.merging import merge
 from asr.experiment.results import RunResult
 from asr.scoring.wer import score
 from asr.system.recogniser import Recogniser

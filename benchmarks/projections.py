@@ -16,10 +16,10 @@ from threadpoolctl import threadpool_limits
 
 import asr
 from asr.arrays import Array
-from asr.experiment.workshop import open_workshop
+from asr.runtime.context import open_context
 from asr.search.compile import transcript_graph
+from asr.system.affine import stack_frames
 from asr.system.aligning import align, features_of
-from asr.system.context import stack_frames
 from asr.system.dataset import Dataset
 from asr.system.recogniser import Recogniser
 from asr.system.registry import stage_class
@@ -74,7 +74,7 @@ def counts(system: System, train: Dataset, test: Dataset) -> None:
     rows = lda.directions(classes, lda.width(classes))
     trained, moved = lda.retrain(system, train, classes, rows), lda.moved(system, classes, rows)
     graph, beam = Recogniser.of(trained).graph, system.decode.search()
-    truths = test.column(
+    truths = test.sharded(
         lambda shard: transcript_graph(shard.transcripts, system.lexicon, tying), test.shards
     )
     real = test.sum(
@@ -125,8 +125,8 @@ def main(what: str, config: str = "", lm_weight: str = "16") -> None:
         return solve()
     overrides = {"train": ["monophone", "triphone"], "decode": {"lm_weight": lm_weight, "word_penalty": 0}}
     system, inputs = asr.run(config, overrides=overrides, jobs=1).system, asr.check(config, overrides)[1]
-    with open_workshop(1) as workshop:
-        train, test = (Dataset.of(s.utterances, workshop) for s in (inputs.train, *inputs.tests.values()))
+    with open_context(1) as context:
+        train, test = (Dataset.of(s.utterances, context) for s in (inputs.train, *inputs.tests.values()))
         return {"counts": counts, "classify": classify}[what](system, train, test)
 
 

@@ -16,9 +16,9 @@ from measure import cpu_time, heading, row
 import asr
 from asr.corpus.audio import load_audio
 from asr.experiment.fitting import fit
-from asr.experiment.workshop import open_workshop
-from asr.system.dataset import Dataset, Workshop, spread
-from asr.system.evidence import Evidence
+from asr.runtime.context import open_context
+from asr.system.adaptation_data import AdaptationData
+from asr.system.dataset import Dataset, RunContext, spread
 from asr.system.frames import Batch
 from asr.system.frontend import Frontend
 from asr.system.recogniser import Recogniser, adapted
@@ -48,14 +48,14 @@ TEST_SECONDS = 180
 class Bench:
     """Costs are in seconds for each second of speech."""
 
-    def __init__(self, task: Path, minutes: float, workshop: Workshop) -> None:
+    def __init__(self, task: Path, minutes: float, context: RunContext) -> None:
         self.source = task / "task.yaml"
         self.inputs = inputs = asr.check(self.source)[1]
         self.data = Dataset.of_speakers(
-            spread(group_speakers(inputs.train.utterances), 60 * minutes), workshop
+            spread(group_speakers(inputs.train.utterances), 60 * minutes), context
         )
         clean, noise = self.data.utterances, stage_class("augment", "noise")(source="pink", per_speaker=1)
-        self.stereo = Dataset.of([*clean, *noise.copies(clean, clean, "train")], workshop)
+        self.stereo = Dataset.of([*clean, *noise.copies(clean, clean, "train")], context)
         self.speakers = spread(group_speakers(inputs.tests["test"].utterances), TEST_SECONDS)
         self.speeches = [Speech(speaker) for speaker in self.speakers]
         self.recogniser = Recogniser.of(inputs.language.attach(self._fit({}, self.data).system, clean))
@@ -104,11 +104,11 @@ class Bench:
         system, step = fitted.system, fitted.system.adapters[-1]
         recogniser = Recogniser.of(self.inputs.language.attach(system, self.data.utterances))
 
-        def evidence(speech: Speech) -> list[Evidence]:
-            whole = Evidence(speech, recogniser.decode(system, speech).found.alignment)
+        def evidence(speech: Speech) -> list[AdaptationData]:
+            whole = AdaptationData(speech, recogniser.decode(system, speech).found.alignment)
             return [whole.select([u]) for u in range(len(speech))] if stage.per_utterance() else [whole]
 
-        def adapt(parts: list[Evidence]) -> None:
+        def adapt(parts: list[AdaptationData]) -> None:
             for part in parts:
                 own = adapted(system, step, part)
                 own.model.gmm.log_likelihoods(part.frames(own)[:1])
@@ -129,8 +129,8 @@ def main() -> None:
     arguments = parser.parse_args()
     for name in LAZY_LIBRARIES:
         importlib.import_module(name)
-    with open_workshop(1, cache=False) as workshop:
-        benches = {task.name: Bench(task, arguments.minutes, workshop) for task in arguments.tasks}
+    with open_context(1, cache=False) as context:
+        benches = {task.name: Bench(task, arguments.minutes, context) for task in arguments.tasks}
         for name, bench in benches.items():
             print(f"{name}: a pass runs {1 / bench.one_pass:.0f} times as fast as real time")
         heading("slot", "stage", *(f"{name}: {work}" for name in benches for work in ("learn", "use")))

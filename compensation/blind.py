@@ -13,8 +13,8 @@ from asr.system.frames import Batch, FrameInfo
 from asr.system.frontend import Frontend
 from compensation.codebook import restored, soft_labels, stored
 from compensation.mismatch import Mismatch, clean_codebook
+from compensation.noise_model import VtsOptions, estimate
 from compensation.quiet import loudness, quietest
-from compensation.surroundings import VtsOptions, estimate
 from frontends.batched import BatchedStage
 
 SILENCE_SHARE = 0.2

@@ -13,7 +13,7 @@ from asr.acoustic.stats import Posteriors
 from asr.arrays import Array, Params, owners
 from asr.system.dataset import Dataset
 from asr.system.frames import Batch
-from asr.system.frontend import Frontend, Voice
+from asr.system.frontend import Frontend, SpeakerState
 from compensation.quiet import noise_means
 
 FRAMES_EACH = 100
@@ -59,7 +59,7 @@ def fit_environments(
     frontend: Frontend,
     count: int,
     size: int,
-    voices: Mapping[str, Voice] | None = None,
+    voices: Mapping[str, SpeakerState] | None = None,
     view: Callable[[Batch], Array] | None = None,
 ) -> Gmm:
     """Utterances clustered by their noise, and a codebook of each cluster's frames, or of a view of them."""

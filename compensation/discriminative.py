@@ -11,7 +11,7 @@ from pydantic import Field
 from asr.acoustic.model import AcousticModel
 from asr.acoustic.stats import Additive, Posteriors
 from asr.arrays import Array, Params
-from asr.progress import track
+from asr.runtime.progress import track
 from asr.system.aligning import features_of
 from asr.system.dataset import Dataset
 from asr.system.frames import Batch, FrameInfo

@@ -10,7 +10,7 @@ from asr.acoustic.gmm import Gmm
 from asr.acoustic.stats import Posteriors
 from asr.arrays import Array, Params
 from asr.errors import AsrError
-from asr.system.context import Affine
+from asr.system.affine import Affine
 from asr.system.dataset import Dataset
 from asr.system.frames import Batch, FrameInfo
 from asr.system.frontend import Frontend, Step

@@ -10,7 +10,7 @@ from asr.acoustic.gmm import Gmm
 from asr.acoustic.stats import Moments
 from asr.acoustic.tying import GARBAGE_ID
 from asr.arrays import Array, Params
-from asr.system.evidence import Evidence
+from asr.system.adaptation_data import AdaptationData
 from asr.system.stage import AdaptStage
 from asr.system.system import System
 
@@ -66,7 +66,7 @@ class StochasticMatching(AdaptStage):
     def per_utterance(self) -> bool:
         return self.per == "utterance"
 
-    def adapt(self, system: System, evidence: Evidence, params: Params) -> System:
+    def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
         moments = evidence.posteriors(system, silence_weight=1.0).moments(evidence.frames(system))
         if moments.counts.sum() < FEWEST_FRAMES:
             return system

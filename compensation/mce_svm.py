@@ -59,7 +59,7 @@ class MceSvm(BiasTraining):
         )
         graph = decoding_graph(lm.word_graph(), system.lexicon, system.model.tying)
         find = partial(self._strings, system, lm, graph)
-        strings = data.column(find, data.shards, features_of(system, data), description="finding rivals")
+        strings = data.sharded(find, data.shards, features_of(system, data), description="finding rivals")
         return partial(classification, self.sharpness), (strings,)
 
     def _strings(self, system: System, lm: NgramModel, graph: Graph, shard: Shard, batch: Batch) -> Strings:

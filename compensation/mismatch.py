@@ -27,7 +27,7 @@ def clean_codebook(data: Dataset, frontend: Frontend, size: int) -> Gmm:
 
 
 @dataclass(frozen=True, eq=False)
-class Surroundings:
+class NoiseModel:
     """What one utterance was recorded through."""
 
     channel: Array
@@ -77,7 +77,7 @@ class Mismatch:
         speech_share = (1 + self.phase * ratio) / (1 + ratio * (ratio + 2 * self.phase))
         return (speech_share @ self._band_maps).reshape(len(u), len(self.dct), -1)
 
-    def expand(self, clean: Gmm, around: Surroundings) -> "Expansion":
+    def expand(self, clean: Gmm, around: NoiseModel) -> "Expansion":
         """The Gaussians of noisy speech, by a first-order Taylor series about each clean mean."""
         size, static = len(clean.means), len(self.dct)
         u = around.noise - around.channel - clean.means[:, :static]

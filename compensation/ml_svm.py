@@ -11,9 +11,9 @@ from asr.acoustic.gmm import Gmm
 from asr.acoustic.stats import Posteriors
 from asr.arrays import Array, Params
 from asr.search.alignment import Alignment
+from asr.system.adaptation_data import AdaptationData
 from asr.system.aligning import features_of
 from asr.system.dataset import Dataset
-from asr.system.evidence import Evidence
 from asr.system.frames import Batch, FrameInfo
 from asr.system.stage import AdaptStage
 from asr.system.system import System
@@ -105,7 +105,7 @@ class UnsupervisedSvm(AdaptStage, RegionOptions):
     def fit(self, system: System, data: Dataset) -> Params:
         return self.identity(system, data)
 
-    def adapt(self, system: System, evidence: Evidence, params: Params) -> System:
+    def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
         batch, gmm, stage = evidence.speech.features(system.frontend), system.model.gmm, VectorMapping()
         if not evidence.alignment.found.any():
             return system

@@ -17,7 +17,7 @@ from asr.system.aligning import align
 from asr.system.dataset import Dataset, Shard
 from asr.system.frames import Batch
 from asr.system.system import System
-from asr.training.discriminative import DENOMINATOR, Contrast, path_posteriors, rival_graphs
+from asr.training.discriminative import DENOMINATOR, Contrast, denominator_graphs, path_posteriors
 from compensation.discriminative import BiasTraining, signed
 
 
@@ -36,7 +36,7 @@ class MmiSplice(BiasTraining):
         return partial(mutual_information, beam), (
             data.shards,
             align(system, data),
-            rival_graphs(system, data, beam),
+            denominator_graphs(system, data, beam),
         )
 
 

@@ -9,14 +9,14 @@ from pydantic import Field
 from asr.acoustic.gmm import Gmm
 from asr.arrays import Array, Params
 from asr.errors import AsrError
+from asr.system.adaptation_data import AdaptationData
 from asr.system.dataset import Dataset
-from asr.system.evidence import Evidence
 from asr.system.frames import FrameInfo
 from asr.system.stage import AdaptStage, Stage
 from asr.system.system import System
 from compensation.codebook import FRAMES_EACH, nearest, restored, stored, train_codebook
-from compensation.mismatch import Mismatch, Surroundings, clean_codebook
-from compensation.surroundings import VtsOptions, estimate
+from compensation.mismatch import Mismatch, NoiseModel, clean_codebook
+from compensation.noise_model import VtsOptions, estimate
 
 LEAST_CORRELATION = 0.1
 """Between clean and noisy features. JUD's transform diverges as it falls to 0."""
@@ -46,7 +46,7 @@ class ModelVts(AdaptStage, VtsOptions):
     def fit(self, system: System, data: Dataset) -> Params:
         return stored(clean_codebook(data, system.frontend, self.codewords))
 
-    def adapt(self, system: System, evidence: Evidence, params: Params) -> System:
+    def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
         frames, info = evidence.frames(system), system.frontend.info
         if not len(frames):
             return system
@@ -54,7 +54,7 @@ class ModelVts(AdaptStage, VtsOptions):
         around = estimate(frames, info, restored(params), mismatch, self.iterations).surroundings
         return system.with_gmm(self.compensated(system.model.gmm, mismatch, around, params))
 
-    def compensated(self, gmm: Gmm, mismatch: Mismatch, around: Surroundings, params: Params) -> Gmm:
+    def compensated(self, gmm: Gmm, mismatch: Mismatch, around: NoiseModel, params: Params) -> Gmm:
         return mismatch.expand(gmm, around).noisy
 
 
@@ -75,7 +75,7 @@ class Jud(ModelVts):
         member = nearest(clusters, statics)
         return {**super().fit(system, data), "member": member, **stored(merged(gmm, member), "class_")}
 
-    def compensated(self, gmm: Gmm, mismatch: Mismatch, around: Surroundings, params: Params) -> Gmm:
+    def compensated(self, gmm: Gmm, mismatch: Mismatch, around: NoiseModel, params: Params) -> Gmm:
         clean, member = restored(params, "class_"), params["member"]
         expansion = mismatch.expand(clean, around)
         noisy, slopes = expansion.noisy, np.einsum("gii->gi", expansion.jacobians)

@@ -10,9 +10,9 @@ from asr.acoustic.stats import Moments
 from asr.adaptation.map import Map
 from asr.arrays import Array, Params
 from asr.search.alignment import Alignment
+from asr.system.adaptation_data import AdaptationData
 from asr.system.aligning import align, features_of
 from asr.system.dataset import Dataset, Shard
-from asr.system.evidence import Evidence
 from asr.system.frames import Batch, FrameInfo
 from asr.system.held_out import HeldOut
 from asr.system.stage import AdaptStage
@@ -82,7 +82,7 @@ class NoiseLevel(AdaptStage):
             "weights": np.array([own.weights / shared.weights for own in models], np.float32),
         }
 
-    def adapt(self, system: System, evidence: Evidence, params: Params) -> System:
+    def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
         head = system.frontend.first(0)
         return system.with_gmm(
             moved(system.model.gmm, contrast(evidence.speech.features(head), head.info), params)

@@ -9,7 +9,7 @@ from asr.acoustic.estimate import single_gaussians
 from asr.acoustic.gmm import Gmm
 from asr.acoustic.stats import Posteriors
 from asr.arrays import Array, Params
-from asr.system.context import stack_frames
+from asr.system.affine import stack_frames
 from asr.system.dataset import Dataset
 from asr.system.frames import Batch, FrameInfo
 from asr.system.frontend import Frontend

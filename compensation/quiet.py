@@ -6,7 +6,7 @@ import numpy as np
 
 from asr.arrays import Array
 from asr.errors import AsrError
-from asr.system.context import stack_frames
+from asr.system.affine import stack_frames
 from asr.system.frames import Batch, FrameInfo
 
 QUIET_SHARE = 0.1

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import Field
 
 from asr.arrays import Array, Params
-from asr.jit import kernel
+from asr.runtime.jit import kernel
 from asr.system.frames import Batch, FrameInfo
 from frontends.batched import BatchedStage
 

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from asr.arrays import Array, Params
-from asr.jit import kernel
+from asr.runtime.jit import kernel
 from asr.system.frames import FrameInfo, Spectrum
 from frontends.cepstra import CepstralStage, lifter_weights
 

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from asr.arrays import Array
 from asr.errors import AsrError
-from asr.jit import kernel
+from asr.runtime.jit import kernel
 from asr.system.frames import Spectrum
 from asr.system.stage import AudioStage
 

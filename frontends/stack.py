@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from asr.arrays import Params
-from asr.system.context import stack_frames
+from asr.system.affine import stack_frames
 from asr.system.frames import Batch, FrameInfo
 from frontends.batched import BatchedStage
 

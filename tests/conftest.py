@@ -36,10 +36,10 @@ def small_config():
 
 
 @pytest.fixture(scope="session")
-def workshop(_own_cache):
-    from asr.experiment.workshop import open_workshop
+def context(_own_cache):
+    from asr.runtime.context import open_context
 
-    with open_workshop(1) as opened:
+    with open_context(1) as opened:
         yield opened
 
 
@@ -51,11 +51,11 @@ def demo_run(_own_cache):
 
 
 @pytest.fixture(scope="session")
-def demo_data(workshop):
+def demo_data(context):
     import asr
     from asr.system.dataset import Dataset
 
-    return Dataset.of(asr.check(SMALL)[1].train.utterances, workshop)
+    return Dataset.of(asr.check(SMALL)[1].train.utterances, context)
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ import numpy as np
 
 from asr.acoustic.lanes import LANES, add, exp2, fma, load, log2, maximum, multiply, splat, store, subtract
 from asr.arrays import Array, owners
-from asr.jit import bare_kernel, inner_kernel
+from asr.runtime.jit import bare_kernel, inner_kernel
 
 _LN2 = math.log(2)
 

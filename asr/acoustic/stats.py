@@ -9,7 +9,7 @@ import numpy as np
 from asr.acoustic.gmm import Gmm, lanes, score_block
 from asr.acoustic.lanes import LANES, add, divide, load, multiply, splat, store, zero_below
 from asr.arrays import Array
-from asr.jit import bare_kernel
+from asr.runtime.jit import bare_kernel
 
 SMALLEST_SHARE = 1e-3
 """A Gaussian with less than this share of the best one's likelihood gets no posterior."""

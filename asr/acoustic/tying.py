@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from asr.arrays import Array, offsets_of, owners
-from asr.jit import inner_kernel
+from asr.runtime.jit import inner_kernel
 
 SILENCE_ID, GARBAGE_ID = 0, 1
 LEAF, LEFT, RIGHT, POSITION = -1, 0, 1, 2

@@ -16,8 +16,8 @@ from asr.adaptation.mllr import regress
 from asr.adaptation.regression_tree import SILENCE, grow_tree
 from asr.adaptation.subspace import Equations, Subspace, principal_directions
 from asr.arrays import Array, Params
+from asr.system.adaptation_data import speech_shares
 from asr.system.dataset import Dataset
-from asr.system.evidence import speech_shares
 from asr.system.system import System
 
 CHUNKS, SHRINKAGE, PRIOR_FRAMES = 3, 0.1, 100.0

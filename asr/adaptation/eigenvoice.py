@@ -15,8 +15,8 @@ from asr.adaptation.means import MeanStats
 from asr.adaptation.mllr import regress
 from asr.adaptation.subspace import Subspace, principal_directions
 from asr.arrays import Array, Params
+from asr.system.adaptation_data import speech_shares
 from asr.system.dataset import Dataset
-from asr.system.evidence import speech_shares
 from asr.system.system import System
 
 REGRESSION_FRAMES, UNIT_FRAMES = 100.0, 10.0

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from asr.search.compile import transcript_graph
+from asr.system.adaptation_data import AdaptationData
 from asr.system.aligning import force
-from asr.system.evidence import Evidence
 from asr.system.frontend import Frontend
 from asr.system.recogniser import Recogniser, adapted
 from asr.system.speech import Speech
@@ -44,10 +44,10 @@ def enrol(
 
 def _evidence(
     recogniser: Recogniser, system: System, speech: Speech, given: list[Sequence[str] | None]
-) -> Evidence:
+) -> AdaptationData:
     batch, unknown = speech.features(system.frontend), [u for u, words in enumerate(given) if words is None]
     heard = recogniser.decode(system, speech.select(unknown)).found.alignment.transcripts() if unknown else []
     guesses = dict(zip(unknown, heard, strict=True))
     words = [guesses[u] if words is None else tuple(words) for u, words in enumerate(given)]
     graph = transcript_graph(words, system.lexicon, system.model.tying)
-    return Evidence(speech, force(graph, system.unadapted().model, batch))
+    return AdaptationData(speech, force(graph, system.unadapted().model, batch))

@@ -11,10 +11,10 @@ from asr.acoustic.stats import Posteriors
 from asr.adaptation.adapter import SpeakerAdapter
 from asr.adaptation.rows import RowStats, free_entries, further_prior, identity, squared
 from asr.arrays import Array, Params
-from asr.jit import bare_kernel
-from asr.system.context import Affine
+from asr.runtime.jit import bare_kernel
+from asr.system.adaptation_data import AdaptationData, speech_shares
+from asr.system.affine import Affine
 from asr.system.dataset import Dataset
-from asr.system.evidence import Evidence, speech_shares
 from asr.system.frontend import Step, Steps
 from asr.system.stage import Options
 from asr.system.system import System
@@ -141,7 +141,7 @@ class Fmllr(SpeakerAdapter, TransformOptions):
     def fit(self, system: System, data: Dataset) -> Params:
         return model_prior(system.model.gmm, speech_shares(system.model, self.silence_weight)).as_params()
 
-    def adapt(self, system: System, evidence: Evidence, params: Params) -> System:
+    def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
         posteriors, prior = evidence.pdf_posteriors(system, self.silence_weight), RowStats.from_params(params)
         for _ in range(self.iterations):
             stats = frame_stats(system.model.gmm, evidence.frames(system), posteriors)

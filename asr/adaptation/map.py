@@ -9,7 +9,7 @@ from asr.acoustic.gmm import Gmm
 from asr.acoustic.stats import Moments
 from asr.adaptation.adapter import SpeakerAdapter
 from asr.arrays import Params
-from asr.system.evidence import Evidence
+from asr.system.adaptation_data import AdaptationData
 from asr.system.system import System
 
 VARIANCE_FLOOR = 0.1
@@ -25,7 +25,7 @@ class Map(SpeakerAdapter):
     weights: bool = Field(default=False, description="Adapt the mixture weights too.")
     silence_weight: float = Field(default=0.0, ge=0, le=1, description="What a frame of silence counts for.")
 
-    def adapt(self, system: System, evidence: Evidence, params: Params) -> System:
+    def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
         moments = evidence.posteriors(system, self.silence_weight).moments(evidence.frames(system))
         return system.with_gmm(self.update(system.model.gmm, moments)) if moments.counts.any() else system
 

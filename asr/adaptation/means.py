@@ -8,7 +8,7 @@ from asr.acoustic.gmm import Gmm
 from asr.acoustic.stats import Posteriors
 from asr.adaptation.rows import RowStats
 from asr.arrays import Array
-from asr.system.evidence import Evidence
+from asr.system.adaptation_data import AdaptationData
 from asr.system.system import System
 
 
@@ -35,7 +35,7 @@ class MeanStats:
         )
 
     @classmethod
-    def heard(cls, system: System, evidence: Evidence, silence_weight: float = 0.0) -> "MeanStats":
+    def heard(cls, system: System, evidence: AdaptationData, silence_weight: float = 0.0) -> "MeanStats":
         return cls.of(system.model.gmm, evidence.frames(system), evidence.posteriors(system, silence_weight))
 
     def rows(self, gmm: Gmm, member: Array) -> RowStats:

@@ -12,8 +12,8 @@ from asr.adaptation.means import MeanStats, shifted, transform_shifts
 from asr.adaptation.regression_tree import SPEECH, grow_tree
 from asr.adaptation.rows import RowStats, Structure, free_entries, further_prior
 from asr.arrays import Array, Params
+from asr.system.adaptation_data import AdaptationData, speech_shares
 from asr.system.dataset import Dataset
-from asr.system.evidence import Evidence, speech_shares
 from asr.system.system import System
 
 
@@ -50,7 +50,7 @@ class Mllr(SpeakerAdapter):
         prior = model_prior(system.model.gmm, speech_shares(system.model))
         return {**grow_tree(system.model, self.classes), "prior": prior.quadratic}
 
-    def adapt(self, system: System, evidence: Evidence, params: Params) -> System:
+    def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
         shifts = self.shifts(system.model.gmm, MeanStats.heard(system, evidence, self.silence_weight), params)
         return shifted(system, shifts) if shifts.any() else system
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from asr.acoustic.model import AcousticModel
 from asr.arrays import Array, Params
-from asr.system.evidence import pdf_weights
+from asr.system.adaptation_data import pdf_weights
 
 SILENCE, SPEECH = 0, 1
 """The two roots."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from asr.acoustic.stats import Additive
 from asr.arrays import Array, Params
-from asr.jit import bare_kernel
+from asr.runtime.jit import bare_kernel
 
 Structure = Literal["full", "diagonal"]
 CHUNK = 128

@@ -21,9 +21,9 @@ from asr.adaptation.means import MeanStats, shifted
 from asr.arrays import Array, Params
 from asr.errors import AsrError
 from asr.search.alignment import Alignment
+from asr.system.adaptation_data import AdaptationData, weighted_posteriors
 from asr.system.aligning import align, features_of
 from asr.system.dataset import Dataset, Shard
-from asr.system.evidence import Evidence, weighted_posteriors
 from asr.system.frames import Batch
 from asr.system.notes import Note, Plot, Series
 from asr.system.system import System
@@ -113,7 +113,7 @@ class Subspace(SpeakerAdapter):
     def locate(self, equations: Equations, params: Params) -> Array:
         return equations.solve(self.prior)
 
-    def adapt(self, system: System, evidence: Evidence, params: Params) -> System:
+    def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
         gmm, frames, posteriors = system.model.gmm, evidence.frames(system), evidence.posteriors(system)
         if not len(posteriors.frame):
             return system

@@ -9,9 +9,9 @@ from asr.adaptation.adapter import SpeakerAdapter
 from asr.adaptation.warping import WarpOptions, fit_target
 from asr.arrays import Params
 from asr.errors import AsrError
+from asr.system.adaptation_data import AdaptationData
 from asr.system.aligning import align
 from asr.system.dataset import Dataset
-from asr.system.evidence import Evidence
 from asr.system.stage import Stage
 from asr.system.system import System
 
@@ -32,7 +32,7 @@ class Vtln(SpeakerAdapter, WarpOptions):
             return system.parts[self.name]
         return fit_target(data, self.training_trials(system, data, align(system, data), np.ones(1)), 0)
 
-    def adapt(self, system: System, evidence: Evidence, params: Params) -> System:
+    def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
         trials = self.try_warps(system, evidence, self.grid) if params else None
         if trials is None:
             return system

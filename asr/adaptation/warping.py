@@ -14,10 +14,10 @@ from pydantic import Field, model_validator
 from asr.acoustic.estimate import single_gaussians
 from asr.acoustic.stats import Moments, Posteriors
 from asr.arrays import Array, Params
+from asr.runtime.sharded import Sharded
 from asr.search.alignment import Alignment
-from asr.system.column import Column
+from asr.system.adaptation_data import AdaptationData
 from asr.system.dataset import Dataset, Shard
-from asr.system.evidence import Evidence
 from asr.system.frames import Batch
 from asr.system.speech import FeatureReader, Speech
 from asr.system.stage import Options
@@ -73,7 +73,7 @@ class WarpOptions(Options):
         count = max(round((self.highest - self.lowest) / GRID_STEP) + 1, 3)
         return np.linspace(self.lowest, self.highest, count).round(6)
 
-    def try_warps(self, system: System, evidence: Evidence, warps: Array) -> Trials | None:
+    def try_warps(self, system: System, evidence: AdaptationData, warps: Array) -> Trials | None:
         """None if there is too little speech, or no audio. Each spectrum is computed once."""
         chosen = self._enough(system, evidence)
         if not chosen or isinstance(system.frontend.audio.stage, FeatureReader):
@@ -92,7 +92,7 @@ class WarpOptions(Options):
             moments.append(states.moments((frames - frames.mean(axis=0)) / (frames.std(axis=0) + 1e-6)))
         return Trials(warps, moments)
 
-    def _enough(self, system: System, evidence: Evidence) -> list[int]:
+    def _enough(self, system: System, evidence: AdaptationData) -> list[int]:
         """Evenly spaced utterances with about `max_frames` of speech."""
         spoken = np.diff(np.searchsorted(evidence.pdf_posteriors(system).frame, evidence.alignment.bounds))
         if spoken.sum() < self.min_frames:
@@ -102,22 +102,22 @@ class WarpOptions(Options):
         return usable[((np.arange(count) + 0.5) * len(usable) / count).astype(int)].tolist()
 
     def training_trials(
-        self, system: System, data: Dataset, alignments: Column[Alignment], warps: Array
-    ) -> Column[dict[str, Trials]]:
+        self, system: System, data: Dataset, alignments: Sharded[Alignment], warps: Array
+    ) -> Sharded[dict[str, Trials]]:
         """By `Speaker.key`, for those with enough speech."""
 
         def try_shard(shard: Shard, alignment: Alignment) -> dict[str, Trials]:
             found = {}
             for speaker, span in shard.spans():
-                evidence = Evidence(Speech(speaker), alignment.part(span))
+                evidence = AdaptationData(Speech(speaker), alignment.part(span))
                 if trials := self.try_warps(system, evidence, warps):
                     found[speaker.key] = trials
             return found
 
-        return data.column(try_shard, data.shards, alignments, description="warps")
+        return data.sharded(try_shard, data.shards, alignments, description="warps")
 
 
-def fit_target(data: Dataset, trials: Column[dict[str, Trials]], rounds: int) -> Params:
+def fit_target(data: Dataset, trials: Sharded[dict[str, Trials]], rounds: int) -> Params:
     """The Gaussians of unwarped speech, then for some rounds those of each speaker's best warp.
 
     Empty if no speaker could be tried.

@@ -23,10 +23,10 @@ def adapt(
     allow_commands: AllowCommands = False,
 ) -> None:
     """Save a personal model, adapted to one speaker's speech and to any transcripts that it has."""
-    from asr import progress
     from asr.corpus.read import read_corpus
-    from asr.experiment.personal import one_speaker, personalise
     from asr.inference.model import load
+    from asr.inference.personal import one_speaker, personalise
+    from asr.runtime import progress
     from asr.system.model_file import save_system
 
     if out.is_dir():

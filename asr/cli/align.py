@@ -21,10 +21,10 @@ def align(
     allow_commands: AllowCommands = False,
 ) -> None:
     """Find the times of a corpus's words and phones, and flag probable errors in its transcripts."""
-    from asr import progress
     from asr.corpus.read import read_corpus
     from asr.inference.model import load
     from asr.report.alignment_files import write_alignments
+    from asr.runtime import progress
 
     with progress.shown():
         ready = load(model, plugins=plugins or (), jobs=jobs).using(lexicon=lexicon)

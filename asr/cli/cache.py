@@ -16,7 +16,7 @@ def cache(
     clear: Annotated[bool, typer.Option("--clear", help="The same as `asr cache clear`.")] = False,
 ) -> None:
     """Show the cache's folder and size, or clear it."""
-    from asr.experiment import cache
+    from asr.runtime import cache
 
     if clear or action is Action.clear:
         files, size = cache.clear()

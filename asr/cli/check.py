@@ -5,9 +5,9 @@ from asr.cli.options import AllowCommands, ConfigName, Sets
 
 def check(config: ConfigName, sets: Sets = None, allow_commands: AllowCommands = False) -> None:
     """Validate a config with its corpus, lexicon and language model, and list every problem."""
-    from asr.experiment import runner
+    from asr import api
 
-    resolved, inputs, warnings = runner.check(config, sets or (), allow_commands=allow_commands)
+    resolved, inputs, warnings = api.check(config, sets or (), allow_commands=allow_commands)
     for name, speech in [("train", inputs.train), ("dev", inputs.dev), *inputs.tests.items()]:
         if speech:
             utterances = speech.utterances

@@ -12,9 +12,9 @@ def classify(
     allow_commands: AllowCommands = False,
 ) -> None:
     """Compare the hierarchical phone classifier with flat and greedy ones."""
-    from asr import progress
     from asr.experiment import classification
     from asr.report.terminal import print_tables
+    from asr.runtime import progress
 
     folder = out_folder(out, config)
     with progress.shown():

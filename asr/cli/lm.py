@@ -35,7 +35,7 @@ def lm(
     from asr.language.lexicon_file import read_words
     from asr.language.ngram import MARKERS
     from asr.language.sentences import read_sentences, text_file
-    from asr.progress import track
+    from asr.runtime.progress import track
 
     for source in (text_file(text), vocabulary):
         if source and source.exists() and out.exists() and out.samefile(source):

@@ -13,13 +13,13 @@ def run(
     allow_commands: AllowCommands = False,
 ) -> None:
     """Train a recogniser, decode the test sets and score them."""
-    from asr import progress
-    from asr.experiment import runner
+    from asr import api
     from asr.report.terminal import print_run
+    from asr.runtime import progress
 
     folder = out_folder(out, config)
     with progress.shown():
-        result = runner.run(
+        result = api.run(
             config,
             folder,
             sets or (),

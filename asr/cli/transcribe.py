@@ -44,14 +44,14 @@ def transcribe(
     allow_commands: AllowCommands = False,
 ) -> None:
     """Recognise speech with a trained model. A file that fails is reported, and the rest are done."""
-    from asr import progress
-    from asr.experiment.out_folder import OutFolder
-    from asr.inference.formats import FORMATS
     from asr.inference.model import load
     from asr.inference.sources import gather
     from asr.inference.swapping import word_graph_of
     from asr.inference.transcriber import Wanted
     from asr.report.lattice_files import saving_lattices
+    from asr.report.transcripts import FORMATS
+    from asr.runtime import progress
+    from asr.runtime.out_folder import OutFolder
 
     form = form or Form.__members__.get(out.suffix[1:].lower() if out else "", Form.text)
     if nbest and form == Form.ctm:

@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from asr.errors import AsrError
-from asr.progress import track
+from asr.runtime.progress import track
 
 URL = "https://github.com/cmusphinx/an4/archive/b567d132f43304e70a2b2eca6077f22255311812.tar.gz"
 SHA256 = "cc99deaec6b984e77a4eca64882ff1172d6dc38ec1d3eed8c88c8ab00efea97e"

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from asr.corpus.reading import Reading, entries, is_count, locate, safe_id, words_of
-from asr.corpus.utterance import AudioSource, FeatureSource, Utterance
+from asr.corpus.utterance import AudioSource, StoredFeatures, Utterance
 
 _ENTRY = re.compile(r"(.+\.npz):(.+)|(.+):(\d+)")
 
@@ -65,7 +65,7 @@ def _features(folder: Path, reading: Reading) -> dict[str, Utterance]:
         if not value or value.endswith(("|", "]")):
             reading.report(origin, "expected `id file:offset`; turn commands and ranges into an archive")
         name, entry = filter(None, match.groups()) if (match := _ENTRY.fullmatch(value)) else (value, "")
-        source = FeatureSource(locate(name, roots), entry, hop)
+        source = StoredFeatures(locate(name, roots), entry, hop)
         utterances[key] = Utterance(key, AudioSource(), origin=origin, features=source)
     return utterances
 

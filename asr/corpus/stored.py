@@ -10,7 +10,7 @@ from typing import BinaryIO
 import numpy as np
 
 from asr.arrays import Array
-from asr.corpus.utterance import FeatureSource
+from asr.corpus.utterance import StoredFeatures
 from asr.errors import AsrError, at
 
 _HTK_HEADER = struct.Struct(">iihH")
@@ -22,7 +22,7 @@ _DAMAGED = (
 )
 
 
-def read_features(source: FeatureSource) -> Array:
+def read_features(source: StoredFeatures) -> Array:
     """(T, D) float32, all finite."""
     path, place = source.path, f"{source.path}:{source.entry}".removesuffix(":")
     try:

@@ -14,9 +14,9 @@ import xxhash
 from asr.corpus.audio import frame_span, name_of, open_audio, run_command
 from asr.corpus.stored import read_features
 from asr.corpus.utterance import AudioSource, Skipped, Utterance
-from asr.digest import file_digest
 from asr.errors import AsrError
-from asr.progress import track
+from asr.runtime.digest import file_digest
+from asr.runtime.progress import track
 
 MAX_MODEL_RATE = 16_000
 MAX_OVERSHOOT_SECONDS = 0.5  # as in Kaldi's extract-segments

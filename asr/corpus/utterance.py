@@ -26,7 +26,7 @@ class AudioSource:
 
 
 @dataclass(frozen=True)
-class FeatureSource:
+class StoredFeatures:
     """Where an utterance's precomputed frames lie."""
 
     path: Path
@@ -72,7 +72,7 @@ class Utterance:
     rate: int = 0
     content: str = ""
     """Duration, the file's sample rate and a digest of the audio. `survey` fills these three in."""
-    features: FeatureSource | None = None
+    features: StoredFeatures | None = None
 
 
 @dataclass(frozen=True)

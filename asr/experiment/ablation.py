@@ -7,20 +7,20 @@ from functools import partial
 from os import PathLike
 from pathlib import Path
 
+from asr.config.layers import Overrides, Source
+from asr.config.schema import Config
+from asr.config.variants import as_text, expand
 from asr.errors import AsrError
 from asr.experiment.ablation_table import compared, grid_plots
-from asr.experiment.cluster import Cluster
-from asr.experiment.config import Config
 from asr.experiment.cross_validation import cross_validate
-from asr.experiment.layers import Overrides, Source
-from asr.experiment.outputs import claim_ablation, claim_run, variant_folders, write_ablation, write_variant
 from asr.experiment.preparation import Job, prepare_variants
 from asr.experiment.results import AblationResult, RunResult, VariantResult
-from asr.experiment.variants import as_text, expand
-from asr.experiment.workshop import open_workshop
-from asr.progress import track
-from asr.system.dataset import Workshop
-from asr.system.pool import Threads
+from asr.report.outputs import claim_ablation, claim_run, variant_folders, write_ablation, write_variant
+from asr.runtime.cluster import Cluster
+from asr.runtime.context import open_context
+from asr.runtime.pool import Threads
+from asr.runtime.progress import track
+from asr.system.dataset import RunContext
 
 log = logging.getLogger(__name__)
 
@@ -51,8 +51,8 @@ def ablate(
         log.warning("%s", warning)
 
     runs: dict[str, RunResult] = {}
-    with open_workshop(jobs, cache, scheduler) as workshop:
-        for name, outcome in zip(ready, _outcomes(ready, workshop), strict=True):
+    with open_context(jobs, cache, scheduler) as context:
+        for name, outcome in zip(ready, _outcomes(ready, context), strict=True):
             if isinstance(outcome, str):
                 errors[name] = outcome
                 log.warning("%s failed: %s", name, outcome)
@@ -77,28 +77,28 @@ def ablate(
     return result
 
 
-def _outcomes(ready: dict[str, Job], workshop: Workshop) -> Iterator[RunResult | str]:
+def _outcomes(ready: dict[str, Job], context: RunContext) -> Iterator[RunResult | str]:
     """One variant at a time, its shards in parallel, so that each finds all that the earlier ones made.
 
     On a cluster, when there are enough to keep every thread busy, those after the first are each one task.
     """
-    pool, jobs = workshop.pool, list(ready.values())
+    pool, jobs = context.pool, list(ready.values())
     alike = len({config.plugins for config, _, _ in jobs}) == 1  # a worker has one table of stages
     whole = jobs[1:] if isinstance(pool, Cluster) and alike and len(jobs) > pool.jobs else []
     for number, name in enumerate(list(ready)[: len(jobs) - len(whole)], 1):
         log.info("variant %d of %d: %s", number, len(jobs), name)
-        yield _attempt(ready[name], workshop)
+        yield _attempt(ready[name], context)
     if whole:
         log.info("%d more variants, each on one worker", len(whole))
-        alone = partial(Workshop, Threads(), workshop.store, workshop.scratch)
+        alone = partial(RunContext, Threads(), context.store, context.scratch)
         yield from track(pool.map(lambda job: _attempt(job, alone()), whole), "variants", len(whole))
 
 
-def _attempt(job: Job, workshop: Workshop) -> RunResult | str:
+def _attempt(job: Job, context: RunContext) -> RunResult | str:
     """The result, or what went wrong."""
     config, inputs, warnings = job
     try:
-        return replace(cross_validate(config, inputs, workshop, need_model=False), warnings=warnings)
+        return replace(cross_validate(config, inputs, context, need_model=False), warnings=warnings)
     except AsrError as error:
         return str(error)
     except OSError:  # a full disk would fail every variant

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from asr.config.variants import Variant
 from asr.errors import AsrError
 from asr.experiment.results import Row, RunResult
-from asr.experiment.variants import Variant
 from asr.scoring.significance import compare, holm
 from asr.system.notes import Plot, Series
 

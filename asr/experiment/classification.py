@@ -8,18 +8,18 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from asr.config.classify import ClassifyOptions, SyntheticOptions
+from asr.config.layers import Overrides, Source, assemble, read_layers
+from asr.config.schema import Config, load_config
+from asr.config.validation import validated
 from asr.errors import AsrError
-from asr.experiment.classification_options import ClassifyOptions, SyntheticOptions
 from asr.experiment.classification_speech import classify_speech
-from asr.experiment.config import Config, load_config
 from asr.experiment.inputs import read_inputs
-from asr.experiment.layers import Overrides, Source, assemble, read_layers
-from asr.experiment.out_folder import OutFolder
-from asr.experiment.validation import validated
-from asr.experiment.workshop import open_workshop
 from asr.phones.comparison import Comparison, compare
 from asr.phones.synthetic import PUBLISHED, complete_tree, draw
 from asr.report.html import render_notes
+from asr.runtime.context import open_context
+from asr.runtime.out_folder import OutFolder
 
 RESULTS, REPORT = "classification.json", "classification.html"
 _SPEECH_ONLY = {"tree", "labels", "fold", "context", "frames", "train_per_phone", "test_per_phone"}
@@ -43,8 +43,8 @@ def classify(
     else:
         resolved = load_config(config, overrides)
         inputs = read_inputs(resolved, allow_commands)
-        with open_workshop(jobs, cache) as workshop:
-            result = classify_speech(resolved, inputs, options, workshop)
+        with open_context(jobs, cache) as context:
+            result = classify_speech(resolved, inputs, options, context)
     if out is not None:
         folder, record = OutFolder(Path(out)), result.as_dict() | {"options": options.model_dump(mode="json")}
         folder.write_text(RESULTS, json.dumps(record, indent=1))

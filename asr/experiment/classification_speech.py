@@ -6,9 +6,9 @@ from functools import cache
 import numpy as np
 
 from asr.arrays import Array
+from asr.config.classify import MOST_VALUES, ClassifyOptions
+from asr.config.schema import Config
 from asr.errors import AsrError
-from asr.experiment.classification_options import MOST_VALUES, ClassifyOptions
-from asr.experiment.config import Config
 from asr.experiment.evaluation import augmented, training_data
 from asr.experiment.fitting import fit
 from asr.experiment.inputs import Inputs
@@ -17,23 +17,23 @@ from asr.phones.hierarchy import Tree
 from asr.phones.labels import aligned_labels, corpus_labels
 from asr.phones.sample import count_labels, draw_sample
 from asr.phones.tree import fitting_tree, given_tree, phone_tree
+from asr.runtime.sharded import Sharded
 from asr.scoring.folding import FOLDINGS
-from asr.system.column import Column
-from asr.system.dataset import Dataset, Workshop
+from asr.system.dataset import Dataset, RunContext
 from asr.system.frontend import Frontend
 from asr.system.system import System
 
-Labelling = tuple[Tree, Callable[[Dataset], Column[Array]], str]
+Labelling = tuple[Tree, Callable[[Dataset], Sharded[Array]], str]
 """The tree, what gives a set's frames their vertices, and a sentence on where those come from."""
 
 
 def classify_speech(
-    config: Config, inputs: Inputs, options: ClassifyOptions, workshop: Workshop
+    config: Config, inputs: Inputs, options: ClassifyOptions, context: RunContext
 ) -> Comparison:
-    train, lexicon = training_data(inputs, workshop)
+    train, lexicon = training_data(inputs, context)
     sets = {
         name: Dataset.of(
-            augmented(speech, "dev" if speech is inputs.dev else "test", inputs.train.utterances), workshop
+            augmented(speech, "dev" if speech is inputs.dev else "test", inputs.train.utterances), context
         )
         for name, speech in (({"dev": inputs.dev} if inputs.dev else {}) | inputs.tests).items()
     }
@@ -83,7 +83,7 @@ def _by_alignment(options: ClassifyOptions, system: System, train: Dataset) -> L
     tree, tying = phone_tree(system.model, options.tree), system.model.tying
     of_pdf = tree.vertices(tying.phones)[tying.pdf_phone]
 
-    def label(data: Dataset) -> Column[Array]:
+    def label(data: Dataset) -> Sharded[Array]:
         return aligned_labels(system if data is train else system.unadapted(), data, of_pdf)
 
     return tree, label, "Frames are model-labelled, by forced alignment."

@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from asr.config.schema import Config, SetConfig
 from asr.corpus.utterance import Skipped, Utterance
 from asr.errors import AsrError
-from asr.experiment.config import Config, SetConfig
 from asr.experiment.evaluation import evaluate
 from asr.experiment.inputs import Inputs, SpeechSet
 from asr.experiment.results import RunResult, SetResult
 from asr.phones.notes import phone_error_notes
 from asr.scoring.wer import Score, score
-from asr.system.dataset import Workshop
+from asr.system.dataset import RunContext
 
 log = logging.getLogger(__name__)
 
@@ -56,20 +56,20 @@ def folds(inputs: Inputs, count: int) -> list[Inputs]:
     return [fold(number) for number in range(count)]
 
 
-def cross_validate(config: Config, inputs: Inputs, workshop: Workshop, need_model: bool = True) -> RunResult:
+def cross_validate(config: Config, inputs: Inputs, context: RunContext, need_model: bool = True) -> RunResult:
     """`evaluate`, with the pooled folds as one more set if the config asks for them.
 
     With no test set and no `need_model`, only the folds are trained, and the system is the first fold's.
     """
     if config.cross_validate is None:
-        return _evaluate(config, inputs, workshop)
-    whole = _evaluate(config, inputs, workshop) if need_model or inputs.tests else None
+        return _evaluate(config, inputs, context)
+    whole = _evaluate(config, inputs, context) if need_model or inputs.tests else None
     parts, skipped, seconds = [], list[Skipped](), Counter[str]()
     for number, fold in enumerate(
         folds(inputs if config.tunes else replace(inputs, dev=None), config.cross_validate)
     ):
         log.info("fold %d of %d", number + 1, config.cross_validate)
-        run = _evaluate(config, fold, workshop)
+        run = _evaluate(config, fold, context)
         whole = whole or replace(
             run, sets={}, skipped={"train": run.skipped["train"]}, timings=(), notes=run.system.notes
         )
@@ -90,12 +90,12 @@ def cross_validate(config: Config, inputs: Inputs, workshop: Workshop, need_mode
     )
 
 
-def _evaluate(config: Config, inputs: Inputs, workshop: Workshop) -> RunResult:
+def _evaluate(config: Config, inputs: Inputs, context: RunContext) -> RunResult:
     """A test set that shares audio with dev is marked as tuned on."""
     # Folds and variants would otherwise fill the scratch folder with their columns.
-    for oldest in list(workshop.memories)[:-REMEMBERED_DATASETS]:
-        del workshop.memories[oldest]
-    run = evaluate(config, inputs, workshop)
+    for oldest in list(context.memories)[:-REMEMBERED_DATASETS]:
+        del context.memories[oldest]
+    run = evaluate(config, inputs, context)
     tuned = [name for name, speech in inputs.tests.items() if config.tunes and inputs.shared_with_dev(speech)]
     return replace(run, sets=run.sets | {name: replace(run.sets[name], tuned_on=True) for name in tuned})
 

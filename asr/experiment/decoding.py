@@ -7,19 +7,19 @@ import numpy as np
 
 from asr.corpus.audio import load_audio
 from asr.corpus.utterance import Skipped, Utterance
-from asr.digest import digest, source_digest
 from asr.errors import AsrError
 from asr.experiment.enrolment import Enrolment, Passes
 from asr.experiment.fitting import timed
 from asr.experiment.language import LanguageSource
 from asr.experiment.results import SetResult
 from asr.language.lexicon import Lexicon
-from asr.progress import track
+from asr.runtime.digest import digest, source_digest
+from asr.runtime.progress import track
+from asr.runtime.store import Store
 from asr.scoring.wer import Score, score
 from asr.system.dataset import Dataset
 from asr.system.recogniser import Recogniser
 from asr.system.speech import Speaker, Speech
-from asr.system.store import Store
 from asr.system.system import System
 
 
@@ -31,14 +31,14 @@ def decode_set(
     enrolment: Enrolment | None = None,
 ) -> tuple[Passes, float]:
     """The hypotheses, and the seconds that they took. `key` identifies the recogniser."""
-    store = data.workshop.store
+    store = data.context.store
 
     def compute() -> Passes:
         decode = (
             enrolment.decoder(recogniser(), store) if enrolment else partial(_passes, recogniser(), store)
         )
         results = list(
-            track(data.workshop.pool.map(decode, data.speakers), f"decoding {name}", len(data.speakers))
+            track(data.context.pool.map(decode, data.speakers), f"decoding {name}", len(data.speakers))
         )
         return {step: [words for passes in results for words in passes[step]] for step in results[0]}
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from asr.adaptation.enrolment import enrol, part_of
+from asr.config.speakers import SpeakerOptions
 from asr.corpus.utterance import Utterance
-from asr.digest import digest, source_digest
 from asr.errors import AsrError
-from asr.experiment.speaker_options import SpeakerOptions
+from asr.runtime.digest import digest, source_digest
+from asr.runtime.store import Store
 from asr.system.dataset import Dataset
 from asr.system.recogniser import Recogniser
 from asr.system.speech import Speaker, Speech
-from asr.system.store import Store
 
 Passes = dict[str, Sequence[tuple[str, ...]]]
 """For each pass in turn, by name, the words of each utterance."""

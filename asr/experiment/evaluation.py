@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 
+from asr.config.schema import Config
 from asr.corpus.utterance import Skipped, Utterance
-from asr.digest import digest, source_digest
-from asr.experiment.config import Config
 from asr.experiment.decoding import decode_set, score_set, why_unusable
 from asr.experiment.enrolment import Enrolment
 from asr.experiment.fitting import Fitted, fit, timed
@@ -17,8 +16,9 @@ from asr.experiment.speaker_groups import regrouped
 from asr.experiment.tuning import DEV_SECONDS, hold_out, tune
 from asr.language.lexicon import Lexicon
 from asr.phones.notes import phone_error_notes
+from asr.runtime.digest import digest, source_digest
 from asr.search.graph import Graph
-from asr.system.dataset import Dataset, Workshop, spread
+from asr.system.dataset import Dataset, RunContext, spread
 from asr.system.notes import Curve
 from asr.system.recogniser import Recogniser
 from asr.system.system import System
@@ -35,14 +35,14 @@ def augmented(speech: SpeechSet, role: str, train: Sequence[Utterance]) -> list[
     return utterances
 
 
-def training_data(inputs: Inputs, workshop: Workshop) -> tuple[Dataset, Lexicon]:
+def training_data(inputs: Inputs, context: RunContext) -> tuple[Dataset, Lexicon]:
     train = inputs.train.utterances
     lexicon = inputs.lexicon or Lexicon.of_graphemes(word for u in train for word in u.words or ())
-    return Dataset.of(augmented(inputs.train, "train", train), workshop), lexicon
+    return Dataset.of(augmented(inputs.train, "train", train), context), lexicon
 
 
-def evaluate(config: Config, inputs: Inputs, workshop: Workshop) -> RunResult:
-    train, lexicon = training_data(inputs, workshop)
+def evaluate(config: Config, inputs: Inputs, context: RunContext) -> RunResult:
+    train, lexicon = training_data(inputs, context)
     train = regrouped(train, config.speakers.train, config, inputs.rate)
     sets = ({"dev": inputs.dev} if inputs.dev else {}) | inputs.tests
     enrolment = None
@@ -55,7 +55,7 @@ def evaluate(config: Config, inputs: Inputs, workshop: Workshop) -> RunResult:
             for u in augmented(speech, "dev" if speech is inputs.dev else "test", inputs.train.utterances)
         }
         data[name] = regrouped(
-            Dataset.of(list(given.values()), workshop), config.speakers.test, config, inputs.rate
+            Dataset.of(list(given.values()), context), config.speakers.test, config, inputs.rate
         )
         scored[name] = [
             given[u.id] for u in (enrolment.scored(data[name], name) if enrolment else data[name].utterances)
@@ -108,7 +108,7 @@ def _tuned(
             recogniser = Recogniser(candidate, graph()) if language.fixed else Recogniser.of(candidate)
         return tune(recogniser, speakers, train, lambda u: language.reference(u, trained.lexicon))
 
-    weights, seconds = train.workshop.store.fetch(
+    weights, seconds = train.context.store.fetch(
         digest(key, dev and dev.key, source_digest(tune.__module__)), lambda: timed(compute)
     )
     log.info(

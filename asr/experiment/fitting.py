@@ -9,9 +9,9 @@ from typing import TypeVar
 
 from numba.core.event import install_timer
 
-from asr.digest import digest, file_digest, source_digest
-from asr.experiment.config import Config
+from asr.config.schema import Config
 from asr.language.lexicon import Lexicon
+from asr.runtime.digest import digest, file_digest, source_digest
 from asr.system import aligning
 from asr.system.dataset import Dataset
 from asr.system.frontend import Frontend, Step, arrange
@@ -68,7 +68,7 @@ def fit(config: Config, data: Dataset, lexicon: Lexicon, rate: int) -> Fitted:
             system, seconds = timed(partial(step, system))
             return system, (*timings, (name, seconds))
 
-        return data.workshop.store.fetch(keys[count], compute)
+        return data.context.store.fetch(keys[count], compute)
 
     system, timings = after(len(steps))
     return Fitted(system, keys[-1], timings)

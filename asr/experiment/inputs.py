@@ -5,18 +5,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from asr.config.layers import BUNDLED
+from asr.config.plan import check_plan
+from asr.config.schema import Config, SetConfig
 from asr.corpus.an4 import locate_an4
 from asr.corpus.read import read_corpus
 from asr.corpus.survey import model_rate, refuse_long, survey
 from asr.corpus.utterance import Skipped, Utterance
 from asr.errors import AsrError, at
-from asr.experiment.cache import cache_folder
-from asr.experiment.config import Config, SetConfig
 from asr.experiment.language import LanguageSource, read_language_source
-from asr.experiment.layers import BUNDLED
-from asr.experiment.plan import check_plan
 from asr.language.lexicon import Lexicon
 from asr.language.lexicon_file import read_lexicon
+from asr.runtime.cache import cache_folder
 
 
 @dataclass(frozen=True, eq=False)

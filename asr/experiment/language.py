@@ -9,10 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
+from asr.config.schema import LmConfig
 from asr.corpus.utterance import Utterance
-from asr.digest import digest, file_digest, source_digest
 from asr.errors import AsrError
-from asr.experiment.config import LmConfig
 from asr.language.estimate import estimate_ngram
 from asr.language.grammar import read_word_list
 from asr.language.lexicon import Lexicon
@@ -20,6 +19,7 @@ from asr.language.phone_loop import phone_lexicon, phone_model, phones_of
 from asr.language.read import read_language_model
 from asr.language.sentences import read_sentences
 from asr.language.word_graph import WordGraph
+from asr.runtime.digest import digest, file_digest, source_digest
 from asr.scoring.folding import FOLDINGS
 from asr.scoring.transcripts import read_folding
 from asr.system.system import System

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from asr.digest import digest
+from asr.config.plan import check_plan
+from asr.config.schema import Config
+from asr.config.variants import Variant
 from asr.errors import AsrError
 from asr.experiment.audit import audit
-from asr.experiment.config import Config
 from asr.experiment.cross_validation import check_folds
 from asr.experiment.inputs import Inputs, read_inputs
-from asr.experiment.plan import check_plan
-from asr.experiment.variants import Variant
+from asr.runtime.digest import digest
 
 
 class Job(NamedTuple):

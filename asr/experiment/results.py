@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from asr.config.schema import Config
 from asr.corpus.utterance import Skipped, Utterance
-from asr.experiment.config import Config
 from asr.experiment.fitting import Timings
 from asr.scoring.counts import Counts, finite
 from asr.scoring.significance import Comparison, Interval, interval

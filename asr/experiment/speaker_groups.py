@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from asr.adaptation.bic import cluster_scatters, scatter
 from asr.arrays import Array
+from asr.config.schema import Config
+from asr.config.speakers import Grouping
 from asr.corpus.utterance import Utterance
-from asr.experiment.config import Config
-from asr.experiment.speaker_options import Grouping
+from asr.segmentation.bic import cluster_scatters, scatter
 from asr.system.dataset import Dataset
 from asr.system.frames import Batch
 from asr.system.frontend import Frontend
@@ -28,10 +28,10 @@ def regrouped(data: Dataset, grouping: Grouping, config: Config, rate: int) -> D
         data.utterances if grouping == "labels" else [replace(u, speaker=None) for u in data.utterances]
     )
     if grouping != "utterances":
-        unknown = Dataset.of([u for u in utterances if u.speaker is None], data.workshop)
+        unknown = Dataset.of([u for u in utterances if u.speaker is None], data.context)
         found = _clusters(unknown, Frontend.head_of(config.frontend, rate), config.speakers.cluster_penalty)
         utterances = [replace(u, speaker=found.get(u.id, u.speaker)) for u in utterances]
-    return Dataset.of(utterances, data.workshop)
+    return Dataset.of(utterances, data.context)
 
 
 def _clusters(data: Dataset, head: Frontend, penalty: float) -> dict[str, str]:

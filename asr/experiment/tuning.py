@@ -10,7 +10,7 @@ from asr.acoustic.estimate import reestimate
 from asr.acoustic.stats import Moments
 from asr.arrays import Array
 from asr.corpus.utterance import Utterance
-from asr.progress import track
+from asr.runtime.progress import track
 from asr.scoring.wer import edit_distance
 from asr.search.alignment import Alignment
 from asr.system.aligning import align, features_of
@@ -89,7 +89,7 @@ def error_surface(
     penalties: Array,
 ) -> Array:
     """Word errors at each weight and penalty, from one decoding, smoothed since few words are ragged."""
-    store, shape = data.workshop.store, (len(weights), len(penalties))
+    store, shape = data.context.store, (len(weights), len(penalties))
 
     def count_errors(speaker: Speaker) -> Array:
         references, errors = [reference(u) for u in speaker.utterances], np.zeros(shape)
@@ -104,7 +104,7 @@ def error_surface(
                 errors[i, j] += sum(map(edit_distance, own, found))
         return errors
 
-    results = track(data.workshop.pool.map(count_errors, speakers), "tuning", len(speakers))
+    results = track(data.context.pool.map(count_errors, speakers), "tuning", len(speakers))
     return _smoother(len(weights)) @ sum(results, np.zeros(shape)) @ _smoother(len(penalties)).T
 
 

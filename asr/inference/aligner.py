@@ -6,23 +6,23 @@ from itertools import groupby
 
 import numpy as np
 
+from asr.acoustic.filler import with_filler
 from asr.acoustic.tying import Tying
 from asr.arrays import Array, offsets_of
 from asr.corpus.utterance import Utterance
-from asr.inference.filler import with_filler
 from asr.inference.fit import fit_of
 from asr.inference.recordings import LONGEST_WHOLE, Recordings, blank_segment, span_of
 from asr.inference.results import Interval, Segment, Transcript, timed, timed_words
 from asr.inference.spelling import is_pronounced, spoken_words
 from asr.language.lexicon import SILENCE
-from asr.progress import track
+from asr.runtime.progress import track
 from asr.search.alignment import Alignment, Spans
 from asr.search.beam import Beam
 from asr.search.compile import transcript_graph
 from asr.search.graph import Graph
 from asr.search.stream import Search
+from asr.system.adaptation_data import AdaptationData
 from asr.system.aligning import force
-from asr.system.evidence import Evidence
 from asr.system.frontend import Step
 from asr.system.recogniser import adapted
 from asr.system.speech import Speech
@@ -75,7 +75,7 @@ class Aligner:
             if step.stage.per_utterance() and len(utterances) > 1:
                 alone = ((speech.select([i]), [u]) for i, u in enumerate(utterances))
                 return [self._adapting(system, steps[done:], *one)[0] for one in alone]
-            system = adapted(system, step, Evidence(speech, alignment))
+            system = adapted(system, step, AdaptationData(speech, alignment))
             alignment = _forced(graph, system, speech)
         frames = speech.features(system.frontend).split()
         return [

@@ -24,8 +24,8 @@ from asr.inference.results import Transcript
 from asr.inference.sources import usable, warn_of_narrow_band
 from asr.inference.swapping import Language, with_language, with_lexicon, word_graph_of
 from asr.inference.transcriber import Transcriber, Wanted
+from asr.runtime.pool import Threads, cores
 from asr.system.model_file import load_system, save_system
-from asr.system.pool import Threads, cores
 from asr.system.recogniser import Recogniser
 from asr.system.registry import load_plugin
 from asr.system.system import System

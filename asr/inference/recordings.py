@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from asr.adaptation.bic import cluster_scatters, scatter
 from asr.arrays import Array
 from asr.corpus.survey import refuse_long
 from asr.corpus.utterance import Utterance
 from asr.errors import AsrError
-from asr.inference.pauses import PER_SECOND, cut_at_pauses, levels_of
 from asr.inference.results import Segment, Transcript
-from asr.progress import track
+from asr.runtime.pool import Pool
+from asr.runtime.progress import track
+from asr.segmentation.bic import cluster_scatters, scatter
+from asr.segmentation.pauses import PER_SECOND, cut_at_pauses, levels_of
 from asr.system.frontend import Frontend
-from asr.system.pool import Pool
 from asr.system.speech import FeatureReader, Speaker, Speech, group_speakers
 
 LONGEST_WHOLE = 30.0

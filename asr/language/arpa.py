@@ -12,7 +12,7 @@ import numpy as np
 from asr.arrays import Array
 from asr.errors import AsrError, at
 from asr.language.ngram import END, MARKERS, UNKNOWN, Level, NgramModel
-from asr.progress import track
+from asr.runtime.progress import track
 from asr.text import fold, nfc, read_lines
 
 _LN10 = float(np.log(10))

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from asr.digest import digest
+from asr.runtime.digest import digest
 from asr.text import fold
 
 SILENCE = "<sil>"

@@ -9,7 +9,7 @@ import numpy as np
 from asr.arrays import Array
 from asr.phones.hierarchy import Tree
 from asr.phones.options import ClassifierOptions
-from asr.progress import track
+from asr.runtime.progress import track
 from asr.system.notes import Heatmap, Note, Plot, Series, Table
 
 if TYPE_CHECKING:

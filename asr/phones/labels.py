@@ -7,21 +7,21 @@ import numpy as np
 from asr.acoustic.tying import GARBAGE_ID
 from asr.arrays import Array
 from asr.corpus.utterance import Utterance
+from asr.runtime.sharded import Sharded
 from asr.system.aligning import align
-from asr.system.column import Column
 from asr.system.dataset import Dataset, Shard
 from asr.system.frames import Batch
 from asr.system.frontend import Frontend
 from asr.system.system import System
 
 
-def aligned_labels(system: System, data: Dataset, of_pdf: Array) -> Column[Array]:
+def aligned_labels(system: System, data: Dataset, of_pdf: Array) -> Sharded[Array]:
     """`of_pdf` has each pdf's label. Garbage, which may be any sound, gets none."""
     table = np.append(np.where(system.model.tying.pdf_phone == GARBAGE_ID, -1, of_pdf), -1)
-    return data.column(lambda alignment: table[alignment.pdf], align(system, data))
+    return data.sharded(lambda alignment: table[alignment.pdf], align(system, data))
 
 
-def corpus_labels(frontend: Frontend, data: Dataset, of_phone: Mapping[str, int]) -> Column[Array]:
+def corpus_labels(frontend: Frontend, data: Dataset, of_phone: Mapping[str, int]) -> Sharded[Array]:
     """The label of the phone that the middle of each frame lies in."""
     hop = frontend.info.hop_seconds
 
@@ -35,4 +35,4 @@ def corpus_labels(frontend: Frontend, data: Dataset, of_phone: Mapping[str, int]
     def label_all(shard: Shard, batch: Batch) -> Array:
         return np.concatenate(list(map(label, shard.utterances, np.diff(batch.bounds))))
 
-    return data.column(label_all, data.shards, data.features(frontend))
+    return data.sharded(label_all, data.shards, data.features(frontend))

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from asr.arrays import Array
-from asr.jit import bare_kernel
 from asr.phones.hierarchy import Tree
+from asr.runtime.jit import bare_kernel
 
 
 class Learner:

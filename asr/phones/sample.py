@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from asr.arrays import Array, offsets_of
-from asr.system.column import Column
-from asr.system.context import neighbours
+from asr.runtime.sharded import Sharded
+from asr.system.affine import neighbours
 from asr.system.dataset import Dataset
 from asr.system.frames import Batch
 
@@ -31,15 +31,15 @@ class Sample:
         return self.frames.take(self.windows[examples], axis=0).reshape(-1, self.dim)
 
 
-def count_labels(data: Dataset, labels: Column[Array], size: int) -> Array:
+def count_labels(data: Dataset, labels: Sharded[Array], size: int) -> Array:
     """The frames of each label. A frame labelled -1 has none."""
     return data.sum(lambda own: np.bincount(own[own >= 0], minlength=size), labels)
 
 
 def draw_sample(
     data: Dataset,
-    features: Column[Batch],
-    labels: Column[Array],
+    features: Sharded[Batch],
+    labels: Sharded[Array],
     shares: Array,
     context: int,
     stride: int = 1,

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from asr.corpus.utterance import Utterance
-from asr.experiment.out_folder import OutFolder
-from asr.inference.file_names import file_stems
 from asr.inference.results import Transcript
+from asr.runtime.file_names import file_stems
+from asr.runtime.out_folder import OutFolder
 
 
 def saving_lattices(

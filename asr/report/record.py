@@ -10,8 +10,8 @@ import scipy
 import soundfile
 from markupsafe import Markup
 
+from asr.config.schema import Config
 from asr.corpus.utterance import Skipped
-from asr.experiment.config import Config
 from asr.experiment.fitting import Timings
 from asr.report.page import parts
 from asr.report.tables import Columns, table

@@ -12,9 +12,9 @@ import numpy as np
 from asr.acoustic.tying import BEGINS, ENDS, SILENCE_ID, Tying, find_pdf
 from asr.arrays import Array, offsets_of
 from asr.errors import AsrError
-from asr.jit import bare_kernel, inner_kernel
 from asr.language.lexicon import Lexicon
 from asr.language.word_graph import WordGraph
+from asr.runtime.jit import bare_kernel, inner_kernel
 from asr.search.graph import Graph
 from asr.search.phone_graph import PhoneGraph, spell_out
 

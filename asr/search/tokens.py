@@ -11,7 +11,7 @@ import numpy as np
 from asr.acoustic.gmm import load_block, score_block
 from asr.acoustic.lanes import LANES
 from asr.arrays import Array
-from asr.jit import bare_kernel, inner_kernel
+from asr.runtime.jit import bare_kernel, inner_kernel
 
 BINS = 256
 LOWEST = -1e300

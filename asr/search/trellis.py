@@ -7,7 +7,7 @@ import numpy as np
 
 from asr.acoustic.stats import Posteriors
 from asr.arrays import Array
-from asr.jit import bare_kernel
+from asr.runtime.jit import bare_kernel
 from asr.search.alignment import Alignment
 from asr.search.graph import Graph
 

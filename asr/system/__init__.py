@@ -1,3 +1,3 @@
 """The System value, its file, and the stage protocols and registry."""
 
-STAGES = {"frontend.affine": "asr.system.context:Affine"}
+STAGES = {"frontend.affine": "asr.system.affine:Affine"}

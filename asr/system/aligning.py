@@ -1,12 +1,12 @@
 """Forced alignment of a dataset against its transcripts."""
 
 from asr.acoustic.model import AcousticModel
-from asr.digest import digest
+from asr.runtime.digest import digest
+from asr.runtime.sharded import Sharded
 from asr.search.alignment import Alignment
 from asr.search.beam import Beam, search
 from asr.search.compile import transcript_graph
 from asr.search.graph import Graph
-from asr.system.column import Column
 from asr.system.dataset import Dataset, Shard
 from asr.system.frames import Batch
 from asr.system.system import System
@@ -21,25 +21,25 @@ def force(graph: Graph, model: AcousticModel, batch: Batch, beam: Beam = FORCED)
     return found.alignment if found.complete.all() else found.alignment.only(found.complete)
 
 
-def features_of(system: System, data: Dataset) -> Column[Batch]:
+def features_of(system: System, data: Dataset) -> Sharded[Batch]:
     """The training frames that the system's model is meant for, with each speaker's own transforms."""
     return data.features(system.frontend, system.voices)
 
 
-def transcript_graphs(system: System, data: Dataset) -> Column[Graph]:
+def transcript_graphs(system: System, data: Dataset) -> Sharded[Graph]:
     tying, lexicon = system.model.tying, system.lexicon
     trees = tying.phones, tying.roots, tying.nodes, tying.questions, tying.cross_word
 
     def build(shard: Shard) -> Graph:
         return transcript_graph(shard.transcripts, lexicon, tying)
 
-    return data.remember(digest("graphs", trees, lexicon.key), lambda: data.column(build, data.shards))
+    return data.remember(digest("graphs", trees, lexicon.key), lambda: data.sharded(build, data.shards))
 
 
-def align(system: System, data: Dataset, beam: Beam = FORCED) -> Column[Alignment]:
+def align(system: System, data: Dataset, beam: Beam = FORCED) -> Sharded[Alignment]:
     """Each shard's alignment. It is remembered, so several stages can ask for it at the cost of one."""
     model, graphs, features = system.model, transcript_graphs(system, data), features_of(system, data)
     key = digest("aligned", model.gmm.packed, model.stay, graphs.folder, features.folder, repr(beam))
     return data.remember(
-        key, lambda: data.column(lambda g, batch: force(g, model, batch, beam), graphs, features)
+        key, lambda: data.sharded(lambda g, batch: force(g, model, batch, beam), graphs, features)
     )

@@ -13,15 +13,15 @@ import numpy as np
 
 from asr.arrays import Array, offsets_of
 from asr.corpus.utterance import Utterance
-from asr.digest import digest
 from asr.errors import AsrError
-from asr.progress import track
-from asr.system.column import Cell, Column, loaded
+from asr.runtime.digest import digest
+from asr.runtime.pool import Pool
+from asr.runtime.progress import track
+from asr.runtime.sharded import Cell, Sharded, loaded
+from asr.runtime.store import Store
 from asr.system.frames import Batch
-from asr.system.frontend import Frontend, Voice
-from asr.system.pool import Pool
+from asr.system.frontend import Frontend, SpeakerState
 from asr.system.speech import Speaker, Speech, even_parts, group_speakers
-from asr.system.store import Store
 
 R = TypeVar("R")
 
@@ -32,7 +32,7 @@ REMEMBERED = 8
 
 
 @dataclass(frozen=True)
-class Workshop:
+class RunContext:
     """Where work is done and kept. Every worker must be able to read and write both folders."""
 
     pool: Pool
@@ -71,7 +71,7 @@ def spread(speakers: Sequence[Speaker], seconds: float) -> list[Speaker]:
 
 
 def _rows(columns: Sequence[Any]) -> list[tuple[Any, ...]]:
-    return list(zip(*(c.cells if isinstance(c, Column) else c for c in columns), strict=True))
+    return list(zip(*(c.cells if isinstance(c, Sharded) else c for c in columns), strict=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,18 +82,18 @@ class Dataset:
     """
 
     shards: tuple[Shard, ...]
-    workshop: Workshop
+    context: RunContext
 
     @classmethod
-    def of(cls, utterances: Sequence[Utterance], workshop: Workshop) -> "Dataset":
-        return cls.of_speakers(group_speakers(utterances), workshop)
+    def of(cls, utterances: Sequence[Utterance], context: RunContext) -> "Dataset":
+        return cls.of_speakers(group_speakers(utterances), context)
 
     @classmethod
-    def of_speakers(cls, speakers: Sequence[Speaker], workshop: Workshop) -> "Dataset":
+    def of_speakers(cls, speakers: Sequence[Speaker], context: RunContext) -> "Dataset":
         sizes = [speaker.seconds for speaker in speakers]
         count = max(min(FEWEST_SHARDS, sum(sizes) / SHORTEST_SHARD), sum(sizes) / LONGEST_SHARD)
         parts = even_parts(sizes, 2 * math.ceil(count / 2))
-        return cls(tuple(Shard(tuple(speakers[part])) for part in parts), workshop)
+        return cls(tuple(Shard(tuple(speakers[part])) for part in parts), context)
 
     @cached_property
     def speakers(self) -> list[Speaker]:
@@ -121,7 +121,7 @@ class Dataset:
         return digest(self.audio_key, [(u.id, u.words, u.condition, u.phones) for u in self.utterances])
 
     def where(self, keep: Callable[[Speaker], bool]) -> "Dataset":
-        return Dataset.of_speakers([speaker for speaker in self.speakers if keep(speaker)], self.workshop)
+        return Dataset.of_speakers([speaker for speaker in self.speakers if keep(speaker)], self.context)
 
     def originals(self) -> "Dataset":
         """Without augmented copies and recorded twins."""
@@ -141,7 +141,7 @@ class Dataset:
         def cleaned(shard: Shard) -> Shard:
             return Shard(tuple(Speaker(s.name, tuple(map(twin, s.utterances))) for s in shard.speakers))
 
-        return self.remember("clean", lambda: Dataset(tuple(map(cleaned, self.shards)), self.workshop))
+        return self.remember("clean", lambda: Dataset(tuple(map(cleaned, self.shards)), self.context))
 
     def map(self, function: Callable[..., R], *columns: Any, description: str = "") -> Iterator[R]:
         """function(*items of the columns) for each shard, in shard order."""
@@ -158,12 +158,12 @@ class Dataset:
         return reduce(add, self._run(subtotal, runs, description))
 
     def _run(self, task: Callable[[Any], R], items: Sequence[Any], description: str) -> Iterator[R]:
-        results = self.workshop.pool.map(task, items)
+        results = self.context.pool.map(task, items)
         yield from track(results, description, len(items)) if description else results
 
-    def column(self, function: Callable[..., R], *columns: Any, description: str = "") -> Column[R]:
+    def sharded(self, function: Callable[..., R], *columns: Any, description: str = "") -> Sharded[R]:
         """Like `map`, with the results kept on disk."""
-        column: Column[R] = Column(self.workshop.scratch)
+        column: Sharded[R] = Sharded(self.context.scratch)
         folder = column.folder
         column.cells += self.map(
             lambda *row: Cell.write(function(*row), folder), *columns, description=description
@@ -172,39 +172,42 @@ class Dataset:
 
     def remember(self, key: str, make: Callable[[], R]) -> R:
         """Keep the last few values, so that consecutive stages share their columns."""
-        memory = self.workshop.memories.setdefault(self.key, {})
+        memory = self.context.memories.setdefault(self.key, {})
         value = memory[key] = memory.pop(key) if key in memory else make()
         for oldest in list(memory)[:-REMEMBERED]:
             del memory[oldest]
         return value
 
-    def features(self, frontend: Frontend, voices: Mapping[str, Voice] | None = None) -> Column[Batch]:
+    def features(
+        self, frontend: Frontend, voices: Mapping[str, SpeakerState] | None = None
+    ) -> Sharded[Batch]:
         """Each shard's frames, with each speaker's warp and steps if `voices` has them."""
         if not self.shards:
             raise AsrError("there is no usable speech in the set")
         chosen = [
-            [(voices or {}).get(speaker.key, Voice()) for speaker in shard.speakers] for shard in self.shards
+            [(voices or {}).get(speaker.key, SpeakerState()) for speaker in shard.speakers]
+            for shard in self.shards
         ]
         warps = [[frontend.warp if not voices else voice.warp for voice in row] for row in chosen]
-        statics, store = frontend.statics(), self.workshop.store
+        statics, store = frontend.statics(), self.context.store
 
         def extract(shard: Shard, own: list[float]) -> Batch:
             pairs = zip(shard.speakers, own, strict=True)
             return Batch.join([Speech(s, store).features(replace(statics, warp=warp)) for s, warp in pairs])
 
-        def finish(shard: Shard, batch: Batch, own: list[Voice]) -> Batch:
+        def finish(shard: Shard, batch: Batch, own: list[SpeakerState]) -> Batch:
             pairs, done = zip(shard.spans(), own, strict=True), len(statics.steps)
             return Batch.join(
                 [frontend.for_voice(v).transform(batch.part(span), done) for (_, span), v in pairs]
             )
 
         key = digest(statics.key, warps)
-        base = self.remember(key, lambda: self.column(extract, self.shards, warps, description="features"))
+        base = self.remember(key, lambda: self.sharded(extract, self.shards, warps, description="features"))
         extra = [(step.key, voice.after) for row in chosen for voice in row for step in voice.steps]
         if len(frontend.steps) == len(statics.steps) and not extra:
             return base
         return self.remember(
-            digest(key, frontend.key, extra), lambda: self.column(finish, self.shards, base, chosen)
+            digest(key, frontend.key, extra), lambda: self.sharded(finish, self.shards, base, chosen)
         )
 
     def sample_frames(self, frontend: Frontend, limit: int) -> Array:

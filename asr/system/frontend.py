@@ -8,8 +8,8 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from asr.arrays import Array, Params
-from asr.digest import digest
 from asr.errors import AsrError
+from asr.runtime.digest import digest
 from asr.system.frames import Batch, FrameInfo, Spectrum
 from asr.system.stage import AudioStage, FrameStage, SpectrumStage, Stage
 
@@ -32,7 +32,7 @@ Steps = tuple[Step[FrameStage], ...]
 
 
 @dataclass(frozen=True, eq=False)
-class Voice:
+class SpeakerState:
     """What training has learnt of one speaker: a frequency warp, and steps to follow the front-end's."""
 
     warp: float = 1.0
@@ -79,7 +79,7 @@ class Frontend:
     def then(self, stage: FrameStage, params: Params | None = None) -> "Frontend":
         return replace(self, steps=(*self.steps, Step(stage, params or {})))
 
-    def for_voice(self, voice: Voice | None) -> "Frontend":
+    def for_voice(self, voice: SpeakerState | None) -> "Frontend":
         if voice is None:
             return self
         return replace(self, warp=voice.warp, steps=self.steps[: voice.after] + voice.steps)

@@ -9,9 +9,9 @@ from typing import Any
 import xxhash
 
 from asr.errors import AsrError, at
-from asr.system.archive import DAMAGED, read_archive, replacing, write_archive
-from asr.system.soundness import check_system
+from asr.runtime.archive import DAMAGED, read_archive, replacing, write_archive
 from asr.system.system import System
+from asr.system.validation import check_system
 
 FORMAT, VERSION = "gmm-asr model", 2
 _SEAL = "checksum.txt"

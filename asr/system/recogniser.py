@@ -9,7 +9,7 @@ from asr.search.compile import decoding_graph
 from asr.search.graph import Graph
 from asr.search.lattice.risk import Word
 from asr.search.lattice.words import best_words
-from asr.system.evidence import Evidence
+from asr.system.adaptation_data import AdaptationData
 from asr.system.frontend import Step
 from asr.system.speech import Speech
 from asr.system.stage import AdaptStage
@@ -91,9 +91,9 @@ def _search(graph: Graph, system: System, speech: Speech, beam: Beam) -> Pass:
     return Pass(system, speech, search(graph, system.unadapted().model, batch.frames, batch.bounds, beam))
 
 
-def _parts(whole: Pass, step: Step[AdaptStage], graph: Graph) -> Iterator[tuple[Evidence, Graph]]:
+def _parts(whole: Pass, step: Step[AdaptStage], graph: Graph) -> Iterator[tuple[AdaptationData, Graph]]:
     """What the adapter sees at a time, with the graph for those utterances."""
-    evidence = Evidence(whole.speech, whole.found.alignment)
+    evidence = AdaptationData(whole.speech, whole.found.alignment)
     if not step.stage.per_utterance():
         yield evidence, graph
         return
@@ -102,7 +102,7 @@ def _parts(whole: Pass, step: Step[AdaptStage], graph: Graph) -> Iterator[tuple[
         yield evidence.select([u]), own
 
 
-def adapted(system: System, step: Step[AdaptStage], evidence: Evidence) -> System:
+def adapted(system: System, step: Step[AdaptStage], evidence: AdaptationData) -> System:
     """The first-pass model stays in use if the adapter changes nothing, or brings one of its own."""
     result = step.stage.adapt(system, evidence, step.params)
     return (

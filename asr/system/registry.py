@@ -13,8 +13,8 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from traceback import extract_tb
 
-from asr.digest import digest, file_digest, source_digest
 from asr.errors import AsrError, at, suggest
+from asr.runtime.digest import digest, file_digest, source_digest
 from asr.system.stage import Stage
 
 SLOTS = ("augment", "frontend", "train", "adapt")

@@ -10,11 +10,11 @@ import numpy as np
 from asr.arrays import Array
 from asr.corpus.audio import load_audio
 from asr.corpus.utterance import Utterance
-from asr.digest import digest, source_digest
 from asr.errors import AsrError
+from asr.runtime.digest import digest, source_digest
+from asr.runtime.store import Store
 from asr.system.frames import Batch
 from asr.system.frontend import Frontend
-from asr.system.store import Store
 
 LONGEST_SPEAKER = 600.0
 """Seconds. A speaker with more is normalised and adapted in parts, which bounds memory."""

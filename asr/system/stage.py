@@ -15,14 +15,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 from pydantic import BaseModel, ConfigDict, field_validator
 
 from asr.arrays import Array, Params
-from asr.digest import digest, file_digest, source_digest
+from asr.runtime.digest import digest, file_digest, source_digest
 from asr.system.frames import Batch, FrameInfo, Spectrum
 from asr.system.notes import Note
 
 if TYPE_CHECKING:
     from asr.corpus.utterance import Utterance
+    from asr.system.adaptation_data import AdaptationData
     from asr.system.dataset import Dataset
-    from asr.system.evidence import Evidence
     from asr.system.frontend import Frontend
     from asr.system.system import System
 
@@ -199,6 +199,6 @@ class AdaptStage(Stage):
         """Tables and figures about what was fitted, for the report."""
         return ()
 
-    def adapt(self, system: System, evidence: Evidence, params: Params) -> System:
+    def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
         """The system with its Gaussians or its front-end changed."""
         raise NotImplementedError

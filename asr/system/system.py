@@ -12,7 +12,7 @@ from asr.errors import AsrError
 from asr.language.lexicon import Lexicon
 from asr.language.word_graph import WordGraph
 from asr.search.beam import Beam
-from asr.system.frontend import Frontend, Step, Voice
+from asr.system.frontend import Frontend, SpeakerState, Step
 from asr.system.notes import Note
 from asr.system.stage import AdaptStage, Options
 
@@ -72,7 +72,7 @@ class System:
     adapters: tuple[Step[AdaptStage], ...] = ()
     parts: Mapping[str, Params] = field(default_factory=dict)
     """Arrays that training stages own, by stage name."""
-    voices: Mapping[str, Voice] = field(default_factory=dict)
+    voices: Mapping[str, SpeakerState] = field(default_factory=dict)
     """By `Speaker.key`, for the training speakers. Not kept in the model file."""
     notes: tuple[Note, ...] = ()
     """For the report. Not kept in the model file."""

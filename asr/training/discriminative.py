@@ -9,12 +9,12 @@ from asr.acoustic.model import AcousticModel
 from asr.acoustic.stats import Posteriors
 from asr.arrays import Array
 from asr.language.estimate import estimate_ngram
+from asr.runtime.sharded import Sharded
 from asr.search.alignment import Alignment
 from asr.search.beam import Beam, search
 from asr.search.compile import decoding_graph
 from asr.search.graph import Graph
 from asr.system.aligning import features_of
-from asr.system.column import Column
 from asr.system.dataset import Dataset, Shard
 from asr.system.frames import Batch
 from asr.system.system import System
@@ -30,7 +30,7 @@ def weak_graph(system: System, data: Dataset, order: int = 1) -> Graph:
     return decoding_graph(lm, system.lexicon, system.model.tying)
 
 
-def rival_graphs(system: System, data: Dataset, beam: Beam = DENOMINATOR) -> Column[list[Graph]]:
+def denominator_graphs(system: System, data: Dataset, beam: Beam = DENOMINATOR) -> Sharded[list[Graph]]:
     """For each speaker of each shard, the parts of the weak graph that compete on its utterances."""
     graph, model = weak_graph(system, data), system.model
 
@@ -38,7 +38,7 @@ def rival_graphs(system: System, data: Dataset, beam: Beam = DENOMINATOR) -> Col
         parts = (batch.part(span) for _, span in shard.spans())
         return [search(graph, model, part.frames, part.bounds, beam).trellis.subgraph() for part in parts]
 
-    return data.column(narrow, data.shards, features_of(system, data), description="finding rivals")
+    return data.sharded(narrow, data.shards, features_of(system, data), description="finding rivals")
 
 
 def path_posteriors(

@@ -68,7 +68,7 @@ class _FlatStart(TrainStage, Schedule):
         def guess(shard: Shard, batch: Batch, raw: Batch) -> Alignment:
             return _first_guess(tying, lexicon, shard, batch, raw.frames[:, :columns].mean(axis=1))
 
-        alignments = data.column(guess, data.shards, features, data.features(head))
+        alignments = data.sharded(guess, data.shards, features, data.features(head))
         model = first_model(tying, data, features, alignments)
         system = replace(system, acoustic=model, first_pass=None, voices={})
         return Trainer(system, data, self, alignments).run(self.name, untied_gaussians(data))
@@ -91,7 +91,7 @@ class Monophone(_FlatStart):
         seconds = 60 * (self.subset_minutes or min(max(data.seconds / 60 / 3, 15), 40))
         if data.seconds < 1.5 * seconds:
             return self.start(system, data, states)
-        subset = Dataset.of_speakers(spread(data.speakers, seconds), data.workshop)
+        subset = Dataset.of_speakers(spread(data.speakers, seconds), data.context)
         started = replace(self.start(system, subset, states), notes=system.notes)
         return Trainer(started, data, self.model_copy(update={"iterations": 3, "alignments": 0})).run(
             self.name

@@ -9,7 +9,7 @@ from pydantic import Field
 from asr.acoustic.extended import extended_baum_welch
 from asr.acoustic.model import AcousticModel
 from asr.acoustic.stats import Additive, Moments, Posteriors
-from asr.progress import track
+from asr.runtime.progress import track
 from asr.search.alignment import Alignment
 from asr.search.beam import Beam
 from asr.search.graph import Graph
@@ -19,7 +19,7 @@ from asr.system.frames import Batch
 from asr.system.notes import Plot, Series
 from asr.system.stage import TrainStage
 from asr.system.system import System
-from asr.training.discriminative import DENOMINATOR, Contrast, path_posteriors, rival_graphs
+from asr.training.discriminative import DENOMINATOR, Contrast, denominator_graphs, path_posteriors
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class Mmi(TrainStage):
             data.shards,
             features_of(system, data),
             align(system, data),
-            rival_graphs(system, data, beam),
+            denominator_graphs(system, data, beam),
         )
         agreement = []
         for _ in track(range(self.iterations), self.name):

@@ -7,13 +7,13 @@ import numpy as np
 from pydantic import Field
 
 from asr.adaptation.fmllr import TransformOptions, frame_stats, model_prior
+from asr.runtime.sharded import Sharded
 from asr.search.alignment import Alignment
+from asr.system.adaptation_data import speech_shares, weighted_posteriors
 from asr.system.aligning import align, features_of
-from asr.system.column import Column
 from asr.system.dataset import Dataset, Shard
-from asr.system.evidence import speech_shares, weighted_posteriors
 from asr.system.frames import Batch
-from asr.system.frontend import Voice
+from asr.system.frontend import SpeakerState
 from asr.system.stage import TrainStage
 from asr.system.system import System
 from asr.training.sizes import tied_gaussians
@@ -49,11 +49,15 @@ class Sat(TrainStage, TiedSchedule, TransformOptions):
         trained = trainer.run(self.name, tied_gaussians(data), transform)
         return trainer.with_first_pass(trained)
 
-    def _voices(self, system: System, data: Dataset, alignments: Column[Alignment]) -> Mapping[str, Voice]:
+    def _voices(
+        self, system: System, data: Dataset, alignments: Sharded[Alignment]
+    ) -> Mapping[str, SpeakerState]:
         model = system.model
         prior = model_prior(model.gmm, speech_shares(model, self.silence_weight))
 
-        def estimate(shard: Shard, batch: Batch, alignment: Alignment, old: list[Voice]) -> dict[str, Voice]:
+        def estimate(
+            shard: Shard, batch: Batch, alignment: Alignment, old: list[SpeakerState]
+        ) -> dict[str, SpeakerState]:
             voices = {}
             for (speaker, span), voice in zip(shard.spans(), old, strict=True):
                 own = alignment.part(span)
@@ -62,6 +66,6 @@ class Sat(TrainStage, TiedSchedule, TransformOptions):
                 voices[speaker.key] = replace(voice, steps=self.refined(voice.steps, stats, prior))
             return voices
 
-        known = [[system.voices.get(s.key, Voice()) for s in shard.speakers] for shard in data.shards]
+        known = [[system.voices.get(s.key, SpeakerState()) for s in shard.speakers] for shard in data.shards]
         found = data.map(estimate, data.shards, features_of(system, data), alignments, known)
         return {key: voice for voices in found for key, voice in voices.items()}

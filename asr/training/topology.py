@@ -65,7 +65,7 @@ class Topology(TrainStage, Schedule):
         states = state_counts(data.sum(count, alignments), self.frames_per_state, before, self.most_states)
         states[: GARBAGE_ID + 1] = before[: GARBAGE_ID + 1]
         new = Tying.untied(old.phones, states.tolist())
-        converted = data.column(lambda alignment: restretched(alignment, old, new), alignments)
+        converted = data.sharded(lambda alignment: restretched(alignment, old, new), alignments)
         model = first_model(new, data, features_of(system, data), converted)
         trainer = Trainer(replace(system, acoustic=model, first_pass=None), data, self, converted)
         return trainer.run(self.name, untied_gaussians(data))

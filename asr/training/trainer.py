@@ -15,12 +15,12 @@ from asr.acoustic.stats import Additive, Moments
 from asr.acoustic.tying import Tying
 from asr.arrays import Array
 from asr.errors import AsrError
-from asr.progress import track
+from asr.runtime.progress import track
+from asr.runtime.sharded import Sharded
 from asr.search.alignment import Alignment
 from asr.search.beam import Beam, search
 from asr.search.graph import Graph
 from asr.system.aligning import FORCED, align, features_of, transcript_graphs
-from asr.system.column import Column
 from asr.system.dataset import Dataset
 from asr.system.frames import Batch
 from asr.system.notes import Curve
@@ -88,7 +88,7 @@ def _stay(frames: Array, visits: Array, old: Array | float = 0.7) -> Array:
 
 
 def first_model(
-    tying: Tying, data: Dataset, features: Column[Batch], alignments: Column[Alignment]
+    tying: Tying, data: Dataset, features: Sharded[Batch], alignments: Sharded[Alignment]
 ) -> AcousticModel:
     """One Gaussian a state, from alignments to the pdfs of `tying`."""
 
@@ -111,14 +111,14 @@ class Trainer:
     """A system in training, with its alignments. A stage may change either between iterations."""
 
     def __init__(
-        self, system: System, data: Dataset, schedule: Schedule, alignments: Column[Alignment] | None = None
+        self, system: System, data: Dataset, schedule: Schedule, alignments: Sharded[Alignment] | None = None
     ) -> None:
         self.system, self.data, self.schedule = system, data, schedule
         self.alignments = alignments or align(system, data)
         self.log_likelihoods: list[float] = []
 
     @property
-    def features(self) -> Column[Batch]:
+    def features(self) -> Sharded[Batch]:
         return features_of(self.system, self.data)
 
     def realign(self, beam: Beam = FORCED) -> None:

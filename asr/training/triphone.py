@@ -9,9 +9,9 @@ from asr.acoustic.clustering import grow_trees
 from asr.acoustic.stats import Posteriors
 from asr.acoustic.tying import GARBAGE_ID, N_POSITIONS, Tying
 from asr.arrays import Array
+from asr.runtime.sharded import Sharded
 from asr.search.alignment import Alignment
 from asr.system.aligning import align, features_of
-from asr.system.column import Column
 from asr.system.dataset import Dataset
 from asr.system.frames import Batch
 from asr.system.stage import TrainStage
@@ -50,7 +50,7 @@ class TiedSchedule(Schedule):
 
 
 def retie(
-    old: Tying, alignments: Column[Alignment], system: System, data: Dataset, schedule: TiedSchedule
+    old: Tying, alignments: Sharded[Alignment], system: System, data: Dataset, schedule: TiedSchedule
 ) -> Trainer:
     """New trees with one Gaussian a state, on the system's frames, from alignments to the pdfs of `old`.
 
@@ -76,7 +76,7 @@ def retie(
         pdf[pdf >= 0] = tying.pdfs_in(np.column_stack(np.unravel_index(labels[0], shape)))[labels[1]]
         return replace(alignment, pdf=pdf)
 
-    labelled = data.column(label, alignments)
+    labelled = data.sharded(label, alignments)
     stats = data.sum(count, features, alignments, labelled)
     contexts, leaves = (
         np.column_stack(np.unravel_index(stats.keys, shape)),
@@ -85,7 +85,7 @@ def retie(
     tying = grow_trees(
         replace(old, cross_word=cross_word), contexts, stats.rows, leaves, schedule.word_position
     )
-    converted = data.column(convert, alignments, labelled)
+    converted = data.sharded(convert, alignments, labelled)
     model = first_model(tying, data, features, converted)
     return Trainer(replace(system, acoustic=model, first_pass=None), data, schedule, converted)
 

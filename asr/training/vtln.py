@@ -9,7 +9,7 @@ from pydantic import Field
 from asr.adaptation.warping import WarpOptions, fit_target
 from asr.system.aligning import align
 from asr.system.dataset import Dataset
-from asr.system.frontend import Voice
+from asr.system.frontend import SpeakerState
 from asr.system.notes import Plot, Series
 from asr.system.stage import TrainStage
 from asr.system.system import System
@@ -46,7 +46,7 @@ class Vtln(TrainStage, Schedule, WarpOptions):
         shards = data.map(lambda found: {key: t.best_warp(target) for key, t in found.items()}, trials)
         warps = {key: warp for shard in shards for key, warp in shard.items()}
         voices = {
-            s.key: replace(system.voices.get(s.key, Voice()), warp=warps.get(s.key, 1.0))
+            s.key: replace(system.voices.get(s.key, SpeakerState()), warp=warps.get(s.key, 1.0))
             for s in data.speakers
         }
         warped = replace(system, voices=voices, parts={**system.parts, self.name: target})

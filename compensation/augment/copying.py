@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import AfterValidator, BeforeValidator
 
 from asr.corpus.utterance import Effect, Utterance
-from asr.digest import digest
+from asr.runtime.digest import digest
 
 
 def _listed(value: Any) -> Any:

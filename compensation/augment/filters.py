@@ -9,7 +9,7 @@ from pydantic import Field
 
 from asr.arrays import Array
 from asr.corpus.utterance import Utterance
-from asr.digest import digest, source_digest
+from asr.runtime.digest import digest, source_digest
 from asr.system.stage import AugmentStage
 from compensation.augment.copying import ONE_OR_MORE, copy_of, seed_of, talker
 from compensation.augment.signals import SPEECH_BAND, convolved, filtered, ripple, unclipped

@@ -15,8 +15,8 @@ from asr.arrays import Array
 from asr.corpus.files import files_below, is_audio
 from asr.corpus.survey import survey
 from asr.corpus.utterance import AudioSource, Utterance
-from asr.digest import digest, source_digest
 from asr.errors import AsrError
+from asr.runtime.digest import digest, source_digest
 from asr.system.stage import AugmentStage
 from compensation.augment.copying import ONE_OR_MORE, copy_of, seed_of, talker
 from compensation.augment.signals import band_power, unclipped

@@ -12,7 +12,7 @@ from scipy import fft
 from asr.arrays import Array
 from asr.corpus.audio import load_audio
 from asr.corpus.utterance import Utterance
-from asr.digest import digest
+from asr.runtime.digest import digest
 from compensation.augment.signals import filtered, octaves, ripple
 
 LOOP_SECONDS = 8

@@ -82,7 +82,7 @@ class Probe:
 
     def _refit(self, moved: System, without: frozenset[str]) -> System:
         system, data = self.system, self.data
-        kept = data.column(
+        kept = data.sharded(
             lambda shard, a: a.only(~_within(without, shard)), data.shards, align(system, data)
         )
         model = replace(system.model, gmm=Trainer(system, data, Schedule(), kept).carry_over(moved))

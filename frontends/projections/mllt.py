@@ -11,11 +11,11 @@ from asr.acoustic.gmm import Gmm
 from asr.acoustic.stats import Additive, Posteriors
 from asr.arrays import Array, offsets_of, ranges
 from asr.search.alignment import Alignment
-from asr.system.context import Affine
+from asr.system.adaptation_data import pdf_weights
+from asr.system.affine import Affine
 from asr.system.dataset import Dataset
-from asr.system.evidence import pdf_weights
 from asr.system.frames import Batch, FrameInfo
-from asr.system.frontend import Step, Steps, Voice
+from asr.system.frontend import SpeakerState, Step, Steps
 from asr.system.notes import Curve
 from asr.system.stage import TrainStage
 from asr.system.system import System
@@ -76,7 +76,7 @@ def followed_by(steps: Steps, matrix: Array) -> Steps:
     return (*steps, Step(Affine(dim=len(matrix)), {"matrix": np.pad(matrix, ((0, 0), (0, 1)))}))
 
 
-def _rotated(voice: Voice, matrix: Array) -> Voice:
+def _rotated(voice: SpeakerState, matrix: Array) -> SpeakerState:
     """A speaker's steps W become A W A^-1, if they follow the whole front-end, which now ends with A."""
     if not voice.steps:
         return voice

@@ -11,11 +11,11 @@ from asr.acoustic.tying import GARBAGE_ID, Tying
 from asr.arrays import Array
 from asr.errors import AsrError
 from asr.search.alignment import Alignment
+from asr.system.affine import Affine, stack_frames
 from asr.system.aligning import align
-from asr.system.context import Affine, stack_frames
 from asr.system.dataset import Dataset
 from asr.system.frames import Batch, FrameInfo
-from asr.system.frontend import Voice, count_static_steps
+from asr.system.frontend import SpeakerState, count_static_steps
 from asr.system.notes import Plot, Series
 from asr.system.stage import TrainStage
 from asr.system.system import System
@@ -156,9 +156,9 @@ class Projection(TrainStage, TiedSchedule):
         )
 
 
-def warps_only(system: System) -> dict[str, Voice]:
+def warps_only(system: System) -> dict[str, SpeakerState]:
     """Speakers' transforms belong to the old space, but their warps come before it."""
-    return {key: Voice(voice.warp) for key, voice in system.voices.items()}
+    return {key: SpeakerState(voice.warp) for key, voice in system.voices.items()}
 
 
 def affine(rows: Array, centre: Array) -> Array:

@@ -4,10 +4,10 @@ import pytest
 import soundfile
 import yaml
 
+from asr.config.layers import BUNDLED
 from asr.corpus.audio import load_audio
 from asr.corpus.read import read_corpus
-from asr.experiment.layers import BUNDLED
-from asr.system import store
+from asr.runtime import store
 from asr.system.frames import Batch
 from asr.system.system import System
 

@@ -7,9 +7,8 @@ import pytest
 import soundfile
 
 import asr
-from asr.experiment import cache
-from asr.experiment.workshop import open_workshop
-from asr.system import store
+from asr.runtime import cache, store
+from asr.runtime.context import open_context
 
 TRAINING = {"cmn", "deltas", "monophone", "decoding"}
 GAIN = """
@@ -144,7 +143,7 @@ def test_clearing_removes_only_results_and_abandoned_scratch(project, cli):
         path.parent.mkdir(exist_ok=True)
         path.touch()
     assert f"in {cache.usage()['results'][0]} files" in cli("cache").stdout
-    with open_workshop(1) as running:
+    with open_context(1) as running:
         assert cli("cache", "clear").returncode == 0
         assert running.scratch.is_dir()
     assert cache.usage()["results"] == (0, 0)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import asr
-from asr.experiment import cluster
+from asr.runtime import cluster
 
 distributed = pytest.importorskip("distributed")
 

@@ -9,13 +9,13 @@ from asr.experiment.evaluation import training_data
 from asr.system.dataset import Dataset
 
 
-def test_folds_part_the_speakers_with_their_copies_and_twins(project, workshop):
+def test_folds_part_the_speakers_with_their_copies_and_twins(project, context):
     train = {"stereo_with": "train", "augment": ["speed"]}
     _, inputs, _ = asr.check("tiny.yaml", {"corpus": {"train": train}})
     tested = []
     for fold in folds(inputs, 3):
         held = fold.tests[POOLED].utterances
-        trained = training_data(fold, workshop)[0].utterances
+        trained = training_data(fold, context)[0].utterances
         assert any(u.effects for u in trained)
         assert any(u.condition == "stereo" for u in trained)
         assert not any(u.speaker in other.id for u in held for other in trained)

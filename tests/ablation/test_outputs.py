@@ -10,10 +10,10 @@ import soundfile
 
 import asr
 from asr.cli.main import main
+from asr.config.layers import BUNDLED
 from asr.corpus.audio import load_audio
 from asr.corpus.utterance import AudioSource, Utterance
-from asr.experiment.layers import BUNDLED
-from asr.experiment.outputs import write_run
+from asr.report.outputs import write_run
 from asr.report.terminal import print_run
 from asr.system.notes import Table
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import asr
-from asr.digest import source_digest
+from asr.runtime.digest import source_digest
 from asr.system.registry import load_plugin
 
 PAGE = (Path(__file__).parents[2] / "docs/own-stages.md").read_text(encoding="utf-8")

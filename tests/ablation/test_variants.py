@@ -1,7 +1,7 @@
 import pytest
 
+from asr.config.variants import expand
 from asr.errors import AsrError
-from asr.experiment.variants import expand
 
 BASE = {"corpus": "demo", "frontend": ["mfcc", "cmn", "deltas"], "train": ["monophone", "triphone"]}
 

@@ -8,7 +8,7 @@ import soundfile
 import asr
 from asr.cli.adapt import adapt
 from asr.corpus.read import read_corpus
-from asr.experiment.personal import one_speaker, personalise
+from asr.inference.personal import one_speaker, personalise
 from asr.system.model_file import save_system
 
 CORPUS = Path(__file__).parents[2] / "data/demo/test"

@@ -11,8 +11,8 @@ from asr.adaptation import STAGES
 from asr.adaptation.regression_tree import SILENCE, grow_tree
 from asr.adaptation.vtln import Vtln
 from asr.search.compile import transcript_graph
+from asr.system.adaptation_data import AdaptationData, speech_shares
 from asr.system.aligning import force
-from asr.system.evidence import Evidence, speech_shares
 from asr.system.frontend import Step
 from asr.system.model_file import load_system, save_system
 from asr.system.recogniser import Recogniser
@@ -40,7 +40,7 @@ def step(request, demo_run, demo_data):
 
 def aligned(system, speech, transcripts):
     graph = transcript_graph(transcripts, system.lexicon, system.model.tying)
-    return Evidence(speech, force(graph, system.unadapted().model, speech.features(system.frontend)))
+    return AdaptationData(speech, force(graph, system.unadapted().model, speech.features(system.frontend)))
 
 
 def likelihood(system, evidence):

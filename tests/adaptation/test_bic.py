@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from asr.adaptation.bic import _cost, _gain, cluster_scatters, scatter, segment
+from asr.segmentation.bic import _cost, _gain, cluster_scatters, scatter, segment
 
 D = 13
 

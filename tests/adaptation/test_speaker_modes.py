@@ -11,7 +11,7 @@ from asr.system.dataset import Dataset
 
 
 @pytest.fixture(scope="module")
-def decode(small_config, workshop):
+def decode(small_config, context):
     """The result for two test speakers. With `wrong`, every transcript is replaced by one word."""
     _, inputs, _ = asr.check(small_config)
     test = inputs.tests["test"]
@@ -23,7 +23,7 @@ def decode(small_config, workshop):
             word = utterances[0].words[0]
             utterances = [replace(u, words=(word,) * 3, content=f"{u.content}'") for u in utterances]
         chosen = replace(inputs, dev=None, tests={"test": replace(test, utterances=utterances)})
-        return evaluate(config, chosen, workshop).sets["test"]
+        return evaluate(config, chosen, context).sets["test"]
 
     return run
 
@@ -67,7 +67,7 @@ def test_clusters_stand_in_for_missing_labels_only(demo_run, demo_data):
     config, rate = demo_run.config, demo_run.system.frontend.rate
     assert regrouped(demo_data, "labels", config, rate) is demo_data
     some = [u if u.speaker == "train01" else replace(u, speaker=None) for u in demo_data.utterances[:100]]
-    found = regrouped(Dataset.of(some, demo_data.workshop), "labels", config, rate)
+    found = regrouped(Dataset.of(some, demo_data.context), "labels", config, rate)
     truth = {u.id: u.speaker for u in demo_data.utterances}
     voices = [[truth[u.id] for u in speaker.utterances] for speaker in found.speakers]
     assert ["train01"] * 12 in voices

@@ -51,7 +51,7 @@ class Planted(Dataset):
 
 
 @pytest.fixture
-def fit_pairs(info, workshop):
+def fit_pairs(info, context):
     """Fits a stereo stage to lists of noisy and clean utterances, and gives its params and its output."""
     from asr.corpus.utterance import AudioSource, Utterance
     from asr.system.dataset import Shard
@@ -63,7 +63,7 @@ def fit_pairs(info, workshop):
 
     def fit(stage, noisy, clean):
         speaker = Speaker("s", tuple(Utterance("u", AudioSource(), seconds=len(y) / 100) for y in noisy))
-        data, twin = (Planted((Shard((speaker,)),), workshop) for _ in range(2))
+        data, twin = (Planted((Shard((speaker,)),), context) for _ in range(2))
         vars(data).update(frames=Batch.of(noisy), twin=twin)
         vars(twin).update(frames=Batch.of(clean))
         Upstream.info = info

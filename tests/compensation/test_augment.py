@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import soundfile
 
+from asr.config.validation import build_stages
 from asr.corpus.audio import load_audio
 from asr.corpus.survey import survey
 from asr.corpus.utterance import AudioSource, Utterance
 from asr.errors import AsrError
-from asr.experiment.validation import build_stages
 from compensation.augment.filters import Channel, Filtered, Reverb, Room
 from compensation.augment.noise import Noise
 from compensation.augment.sounds import Synthetic

@@ -5,9 +5,9 @@ import pytest
 
 from compensation.blind import Cdcn, FeatureVts
 from compensation.codebook import stored
-from compensation.mismatch import Mismatch, Surroundings
+from compensation.mismatch import Mismatch, NoiseModel
 from compensation.model_space import Jud, merged
-from compensation.surroundings import estimate
+from compensation.noise_model import estimate
 
 
 def flat(info, level):
@@ -41,7 +41,7 @@ def test_faint_noise_leaves_the_channel_and_overwhelming_noise_only_itself(info,
     )
     channel, variances = rng.normal(size=6), rng.random(12) + 0.1
     faint, loud = (
-        Mismatch(info.dct).expand(clean, Surroundings(channel, flat(info, level), variances)).noisy
+        Mismatch(info.dct).expand(clean, NoiseModel(channel, flat(info, level), variances)).noisy
         for level in (-50, 60)
     )
     assert np.allclose(faint.means, clean.means + np.r_[channel, np.zeros(6)])
@@ -52,7 +52,7 @@ def test_faint_noise_leaves_the_channel_and_overwhelming_noise_only_itself(info,
 
 def test_the_expansion_predicts_sampled_moments(info, codebook, rng):
     mismatch, noise = Mismatch(info.dct), flat(info, 12)
-    noisy = mismatch.expand(codebook, Surroundings(np.zeros(6), noise, np.full(6, 0.04))).noisy
+    noisy = mismatch.expand(codebook, NoiseModel(np.zeros(6), noise, np.full(6, 0.04))).noisy
     frames = corrupted(mismatch, rng.normal(codebook.means[3], 0.1**0.5, (20000, 6)), 0, noise, rng)
     assert np.allclose(frames.mean(axis=0), noisy.means[3], atol=0.04)
     assert np.allclose(frames.var(axis=0), noisy.variances[3], rtol=0.06)
@@ -91,7 +91,7 @@ def test_one_frame_or_constant_frames_stay_finite(info, codebook, stage, frames)
 
 @pytest.mark.parametrize(("member", "level"), [(np.arange(8), 11), (np.arange(8) // 4, -50)])
 def test_jud_is_vts_with_a_class_for_each_gaussian_or_with_no_noise(info, codebook, member, level):
-    mismatch, around = Mismatch(info.dct), Surroundings(np.zeros(6), flat(info, level), np.full(6, 0.3))
+    mismatch, around = Mismatch(info.dct), NoiseModel(np.zeros(6), flat(info, level), np.full(6, 0.3))
     found = Jud().compensated(
         codebook, mismatch, around, {"member": member, **stored(merged(codebook, member), "class_")}
     )

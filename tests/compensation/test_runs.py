@@ -5,11 +5,11 @@ import pytest
 import soundfile
 
 import asr
+from asr.config.layers import BUNDLED, read_layers
 from asr.corpus.audio import load_audio
 from asr.corpus.read import read_corpus
 from asr.corpus.survey import survey
 from asr.errors import AsrError
-from asr.experiment.layers import BUNDLED, read_layers
 from asr.system.model_file import load_system
 from asr.system.recogniser import Recogniser
 from asr.system.speech import Speech, group_speakers
@@ -119,9 +119,9 @@ def test_a_mapping_may_follow_a_projection_that_drops_the_transforms_of_sat():
 
 @pytest.mark.parametrize("name", VARIANTS)
 def test_every_variant_of_the_bundled_comparison_is_a_valid_config(name):
-    from asr.experiment.config import load_config
-    from asr.experiment.layers import merge
-    from asr.experiment.plan import check_plan
+    from asr.config.layers import merge
+    from asr.config.plan import check_plan
+    from asr.config.schema import load_config
 
     config = load_config(merge(read_layers("ablate_compensation"), VARIANTS[name]))
     check_plan(config, 16000, None)

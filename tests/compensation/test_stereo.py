@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from asr.acoustic.stats import Posteriors
-from asr.system.archive import read_archive
-from asr.system.context import stack_frames
+from asr.runtime.archive import read_archive
+from asr.system.affine import stack_frames
 from asr.system.frames import Batch
 from compensation.codebook import soft_labels, train_codebook
 from compensation.piecewise import Regression

@@ -10,7 +10,7 @@ import pytest
 
 from asr.corpus import an4
 from asr.errors import AsrError
-from asr.progress import shown
+from asr.runtime.progress import shown
 
 FILES = dict.fromkeys(an4._TEXTS, b"ann/a\n") | {"wav/ann/a.wav": b"audio"}
 

@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from asr import AsrError, check, load_config, run
-from asr.experiment.layers import BUNDLED
+from asr.config.layers import BUNDLED
 
 PLAIN = "corpus: demo\ntrain: [monophone]\n"
 

@@ -8,8 +8,8 @@ import pytest
 import soundfile
 
 import asr
+from asr.config.layers import BUNDLED
 from asr.corpus.audio import load_audio
-from asr.experiment.layers import BUNDLED
 from asr.experiment.tuning import hold_out
 from asr.language.estimate import estimate_ngram
 from asr.scoring.transcripts import read_transcripts

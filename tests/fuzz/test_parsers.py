@@ -12,13 +12,13 @@ import numpy as np
 import pytest
 import soundfile
 
+from asr.config.schema import load_config
 from asr.corpus.audio import load_audio
 from asr.corpus.read import read_corpus
 from asr.corpus.stored import read_features, write_htk
 from asr.corpus.survey import refuse_long, survey
-from asr.corpus.utterance import FeatureSource
+from asr.corpus.utterance import StoredFeatures
 from asr.errors import AsrError
-from asr.experiment.config import load_config
 from asr.language.estimate import estimate_ngram
 from asr.language.grammar import read_word_list
 from asr.language.lexicon_file import read_lexicon
@@ -173,7 +173,7 @@ def test_corpora(layout, tmp_path):
 def test_features(name, tmp_path):
     write_features(tmp_path)
     source, rng = (
-        FeatureSource(tmp_path / name.partition(":")[0], name.partition(":")[2]),
+        StoredFeatures(tmp_path / name.partition(":")[0], name.partition(":")[2]),
         random.Random(name),
     )
     content = source.path.read_bytes()

@@ -5,8 +5,8 @@ import pytest
 import soundfile
 
 import asr
+from asr.config.layers import BUNDLED
 from asr.corpus.audio import load_audio
-from asr.experiment.layers import BUNDLED
 from asr.system.model_file import save_system
 
 DEMO = BUNDLED / "data/demo"

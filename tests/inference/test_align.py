@@ -10,8 +10,8 @@ from praatio import textgrid
 
 import asr
 from asr.corpus.read import read_corpus
-from asr.inference.formats import as_ctm, write_textgrid
 from asr.report.alignment_files import write_alignments
+from asr.report.transcripts import as_ctm, write_textgrid
 
 
 def inside(words, spans):

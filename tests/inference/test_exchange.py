@@ -9,9 +9,9 @@ import asr
 from asr.corpus.read import read_corpus
 from asr.corpus.stored import read_features
 from asr.corpus.survey import refuse_long, survey
-from asr.corpus.utterance import FeatureSource
-from asr.experiment.feature_files import FeatureFiles
-from asr.experiment.features import extract, frontend_of
+from asr.corpus.utterance import StoredFeatures
+from asr.inference.feature_files import FeatureFiles
+from asr.inference.features import extract, frontend_of
 from asr.inference.transcriber import Wanted
 from asr.search.beam import Beam, search
 from asr.search.graph import Graph
@@ -22,10 +22,10 @@ MONOPHONE = {"monophone": {"iterations": 4, "alignments": 2}}
 
 
 @pytest.fixture(scope="module")
-def exported(demo_test, workshop):
+def exported(demo_test, context):
     utterances = survey(read_corpus(demo_test))[0]
-    frontend = frontend_of("demo", ["frontend=[mfcc]"], utterances, workshop, False)
-    return list(extract(frontend, utterances, workshop.pool, []))
+    frontend = frontend_of("demo", ["frontend=[mfcc]"], utterances, context, False)
+    return list(extract(frontend, utterances, context.pool, []))
 
 
 def write(path, form, pairs):
@@ -64,19 +64,19 @@ def test_htk_and_npz_layouts(exported, tmp_path):
 def test_compressed_features_are_read(exported, tmp_path):
     frames = exported[0][1]
     kaldiio.save_ark(str(tmp_path / "c.ark"), {"a": frames}, compression_method=2)
-    assert np.allclose(read_features(FeatureSource(tmp_path / "c.ark", "2")), frames, atol=1)
+    assert np.allclose(read_features(StoredFeatures(tmp_path / "c.ark", "2")), frames, atol=1)
     scale = 2 * 32767 / np.ptp(frames, axis=0)  # the HTK Book's A and B
     shift = (frames.max(axis=0) + frames.min(axis=0)) * 32767 / np.ptp(frames, axis=0)
     parts = scale.astype(">f4"), shift.astype(">f4"), np.round(scale * frames - shift).astype(">i2")
     header = struct.pack(">iihH", len(frames) + 4, 100_000, 26, 6 | 0o2000 | 0o10000)
     (tmp_path / "c.mfc").write_bytes(header + b"".join(part.tobytes() for part in parts) + b"\0\0")
-    assert np.allclose(read_features(FeatureSource(tmp_path / "c.mfc")), frames, atol=0.01)
+    assert np.allclose(read_features(StoredFeatures(tmp_path / "c.mfc")), frames, atol=0.01)
 
 
 def test_pickles_in_archives_are_refused(tmp_path):
     kaldiio.save_ark(str(tmp_path / "p.ark"), {"a": np.ones((2, 2))}, write_function="pickle")
     with pytest.raises(asr.AsrError, match="no whole Kaldi"):
-        read_features(FeatureSource(tmp_path / "p.ark", "2"))
+        read_features(StoredFeatures(tmp_path / "p.ark", "2"))
 
 
 def test_precomputed_features_train_as_audio_does(exported, small_config, demo_test, tmp_path):

@@ -9,9 +9,9 @@ import soxr
 import asr
 from asr.corpus.read import read_corpus
 from asr.corpus.write import kaldi_table
-from asr.inference.file_names import file_stems
-from asr.inference.pauses import LONGEST, cut_at_pauses, levels_of
 from asr.inference.sources import gather
+from asr.runtime.file_names import file_stems
+from asr.segmentation.pauses import LONGEST, cut_at_pauses, levels_of
 
 
 def test_a_new_process_reproduces_the_run(cli, rich_run, model_file, demo_test):

@@ -7,7 +7,7 @@ import soundfile
 import asr
 from asr.errors import AsrError
 from asr.phones.sample import draw_sample
-from asr.system.context import stack_frames
+from asr.system.affine import stack_frames
 
 TONES = {"h#": 0, "iy": 300, "ix": 900, "s": 5000, "q": 2500}
 
@@ -92,7 +92,7 @@ def test_mistakes_are_explained(config, setting, message):
 
 def test_a_sample_holds_each_labels_share_of_the_stacked_frames(demo_run, demo_data):
     features = demo_data.features(demo_run.system.frontend)
-    labels = demo_data.column(lambda batch: np.arange(len(batch.frames)) % 3 - 1, features)
+    labels = demo_data.sharded(lambda batch: np.arange(len(batch.frames)) % 3 - 1, features)
     sample = draw_sample(demo_data, features, labels, np.array([1.0, 0.1]), context=1)
     stacked = np.concatenate(list(demo_data.map(lambda batch: stack_frames(batch, 1)[1::3], features)))
     np.testing.assert_array_equal(sample.inputs(sample.labels == 0), stacked)

@@ -5,16 +5,16 @@ import pytest
 
 import asr
 from asr.errors import AsrError
-from asr.phones.network import forward
-from asr.phones.perceptron import gradient, train_perceptron
+from asr.neural.mlp import gradient, train_mlp
+from asr.neural.network import forward
+from asr.neural.tandem import Tandem
+from asr.neural.tandem_adapter import TandemFmllr
 from asr.phones.sample import Sample
-from asr.phones.tandem import Tandem
-from asr.phones.tandem_adapter import TandemFmllr
 from asr.phones.tree import phone_tree
+from asr.runtime.pool import Threads
 from asr.system.aligning import features_of
 from asr.system.held_out import HeldOut
 from asr.system.model_file import load_system, save_system
-from asr.system.pool import Threads
 from asr.system.recogniser import Recogniser
 from asr.system.speech import Speech, group_speakers
 from asr.training.triphone import Triphone
@@ -55,7 +55,7 @@ def test_the_gradient_agrees_with_finite_differences():
 def test_the_perceptron_learns_xor_alike_on_one_thread_and_two():
     frames = np.random.default_rng(0).standard_normal((2000, 2), np.float32)
     sample = Sample(frames, np.arange(2000)[:, None], (frames.prod(axis=1) > 0).astype(int))
-    one, two = (train_perceptron(sample, (31, 3, 2), 100_000, 0.05, 0, Threads(jobs))[0] for jobs in (1, 2))
+    one, two = (train_mlp(sample, (31, 3, 2), 100_000, 0.05, 0, Threads(jobs))[0] for jobs in (1, 2))
     assert all(map(np.array_equal, one, two))
     assert ((forward(one[:-1], frames)[-1] @ one[-1]).argmax(axis=1) == sample.labels).mean() > 0.93
 
@@ -97,7 +97,7 @@ def test_speech_held_out_for_tuning_is_not_in_the_sample(demo_run, few):
     system, held = demo_run.system, HeldOut.of(few)
     sampled = set(map(bytes, Tandem()._sample(system, few).frames))
     for speaker in few.speakers:
-        batch = Speech(speaker, few.workshop.store).features(system.frontend)
+        batch = Speech(speaker, few.context.store).features(system.frontend)
         for utterance, frames in zip(speaker.utterances, batch.split(), strict=True):
             assert sampled.isdisjoint(map(bytes, frames)) == (utterance in held)
     assert held.ids

@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose
 import asr
 from asr.acoustic.gmm import Gmm
 from asr.errors import AsrError
+from asr.system.affine import Affine
 from asr.system.aligning import features_of
-from asr.system.context import Affine
-from asr.system.frontend import Step, Voice
+from asr.system.frontend import SpeakerState, Step
 from asr.system.notes import Curve, Heatmap, Plot, Table
 from frontends.deltas import Deltas
 from frontends.projections.confusion_weighted import ConfusionLda, DeLda
@@ -67,7 +67,7 @@ def test_lda_replaces_the_deltas_and_mllt_joins_it(demo_run, lda, data):
 def test_mllt_turns_speakers_transforms_with_the_space(demo_run, data, rng):
     dim = demo_run.system.model.gmm.dim
     step = Step(Affine(dim=dim), {"matrix": np.eye(dim, dim + 1) + 0.01 * rng.normal(size=(dim, dim + 1))})
-    voices = {speaker.key: Voice(1.0, (step,)) for speaker in data.speakers}
+    voices = {speaker.key: SpeakerState(1.0, (step,)) for speaker in data.speakers}
     adapted = replace(demo_run.system, voices=voices, first_pass=demo_run.system.model.gmm)
     turned = Mllt(**QUICK).train(adapted, data)
     matrix = turned.frontend.steps[-1].params["matrix"][:, :-1]
@@ -78,7 +78,7 @@ def test_mllt_turns_speakers_transforms_with_the_space(demo_run, data, rng):
 
 def test_a_projection_keeps_warps_and_drops_what_belongs_to_the_old_space(lda, data):
     step = Step(Affine(dim=20), {"matrix": np.eye(20, 21)})
-    voices = {speaker.key: Voice(1.02, (step,)) for speaker in data.speakers}
+    voices = {speaker.key: SpeakerState(1.02, (step,)) for speaker in data.speakers}
     again = Lda(dim=12, **QUICK).train(replace(lda, voices=voices, first_pass=lda.model.gmm), data)
     assert again.first_pass is None
     assert {(voice.warp, voice.steps) for voice in again.voices.values()} == {(1.02, ())}

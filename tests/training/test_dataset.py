@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from asr.runtime.pool import Threads
 from asr.system.dataset import MOST_SUMS, Dataset
-from asr.system.pool import Threads
 
 
 class Counting:
@@ -16,10 +16,10 @@ class Counting:
             yield result
 
 
-def test_many_shards_come_back_as_few_sums_that_no_number_of_workers_changes(workshop):
+def test_many_shards_come_back_as_few_sums_that_no_number_of_workers_changes(context):
     values = np.random.default_rng(0).normal(size=(1000, 50)) * np.geomspace(1, 1e12, 1000)[:, None]
     pools = [Counting(jobs) for jobs in (1, 3)]
-    one, three = (Dataset((), replace(workshop, pool=pool)).sum(np.copy, values) for pool in pools)
+    one, three = (Dataset((), replace(context, pool=pool)).sum(np.copy, values) for pool in pools)
     assert [pool.results for pool in pools] == [MOST_SUMS] * 2
     np.testing.assert_array_equal(one, three)
     np.testing.assert_allclose(one, values.sum(axis=0))

@@ -14,7 +14,7 @@ from asr.training.trainer import Schedule, Trainer
 def test_plain_em_never_loses_likelihood_in_any_order(demo_run, demo_data, method):
     curves = []
     for speakers in (demo_data.speakers[:12], demo_data.speakers[11::-1]):
-        data = Dataset.of_speakers(speakers, demo_data.workshop)
+        data = Dataset.of_speakers(speakers, demo_data.context)
         schedule = Schedule(iterations=5, alignments=0, method=method, variance_smoothing=0)
         curves.append(Trainer(demo_run.system, data, schedule).run("em").notes[-1].log_likelihood)
     assert (np.diff(curves[0]) > 0).all()

@@ -10,7 +10,7 @@ import heapq
 import numpy as np
 
 from asr.arrays import Array
-from asr.jit import inner_kernel, kernel
+from asr.runtime.jit import inner_kernel, kernel
 
 TOLERANCE = 1e-3
 """Sets whose members' losses differ by less than this are one node."""

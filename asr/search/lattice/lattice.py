@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from asr.arrays import Array
-from asr.jit import bare_kernel
+from asr.runtime.jit import bare_kernel
 
 EDGE = np.dtype(
     [(name, np.int32) for name in ("source", "target", "word", "start", "stop")]

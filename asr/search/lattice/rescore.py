@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from asr.arrays import Array
-from asr.jit import kernel
 from asr.language.word_graph import WordGraph
+from asr.runtime.jit import kernel
 from asr.search.lattice.lattice import Lattice, renumbered
 from asr.text import fold
 

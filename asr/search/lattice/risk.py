@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from asr.arrays import Array
-from asr.jit import bare_kernel
+from asr.runtime.jit import bare_kernel
 from asr.search.lattice.lattice import Lattice
 from asr.text import fold
 

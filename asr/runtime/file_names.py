@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from asr.digest import digest
+from asr.runtime.digest import digest
 from asr.text import fold
 
 _UNSAFE = re.compile(

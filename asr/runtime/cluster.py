@@ -17,9 +17,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from asr.digest import PACKAGES, digest, file_digest, library_digest
 from asr.errors import AsrError, at
-from asr.system.pool import in_order
+from asr.runtime.digest import PACKAGES, digest, file_digest, library_digest
+from asr.runtime.pool import in_order
 from asr.system.registry import load_plugin, plugins_in_use
 from asr.system.stage import Stage
 

@@ -14,7 +14,7 @@ import numpy as np
 import xxhash
 
 PACKAGES = frozenset({"asr", "frontends", "compensation"})
-_ENGINE = Path(__file__).parents[1]
+_ENGINE = Path(__file__).parents[2]
 _LIBRARIES = ("gmm-asr", "numpy", "scipy", "numba", "scikit-learn", "librosa", "soundfile", "soxr")
 _taken: dict[str, tuple[object, str]] = {}
 """By module: the spec that it was loaded with, and its digest."""

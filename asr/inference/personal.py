@@ -10,7 +10,7 @@ from asr.adaptation.mllr import Maplr
 from asr.corpus.survey import refuse_long, survey
 from asr.corpus.utterance import Utterance
 from asr.errors import AsrError, suggest
-from asr.experiment.workshop import open_workshop
+from asr.runtime.context import open_context
 from asr.system.dataset import Dataset
 from asr.system.frontend import Step
 from asr.system.recogniser import Recogniser
@@ -46,8 +46,8 @@ def personalise(system: System, speaker: Speaker) -> System:
     own, speech = {step.stage.name for step in system.adapters}, Speech(speaker)
     transcripts = dict(enumerate(u.words for u in speaker.utterances))
     further: list[AdaptStage] = [Fmllr(), Maplr(), *([] if None in transcripts.values() else [Map()])]
-    with open_workshop(1) as workshop:
-        nothing = Dataset((), workshop)  # these adapters are fitted from the model alone
+    with open_context(1) as context:
+        nothing = Dataset((), context)  # these adapters are fitted from the model alone
         steps = [Step(stage, stage.fit(system, nothing)) for stage in further if stage.name not in own]
         recogniser = Recogniser.of(replace(system, adapters=(*system.adapters, *steps)))
         personal = enrol(recogniser, speech, dict(transcripts))

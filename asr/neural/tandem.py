@@ -9,18 +9,18 @@ from pydantic import Field
 from asr.acoustic.tying import GARBAGE_ID
 from asr.arrays import Array
 from asr.errors import AsrError
+from asr.neural.network import TandemFeatures
+from asr.neural.scorers import ScorerOptions, decorrelated, standardised
+from asr.neural.tandem_adapter import remembering_inner_model
 from asr.phones.labels import aligned_labels
-from asr.phones.network import TandemFeatures
 from asr.phones.sample import Sample, count_labels, draw_sample
-from asr.phones.scorers import ScorerOptions, decorrelated, standardised
-from asr.phones.tandem_adapter import remembering_inner_model
+from asr.runtime.pool import Threads
 from asr.system.aligning import align, features_of
 from asr.system.dataset import Dataset, Shard
 from asr.system.frames import Batch, FrameInfo
-from asr.system.frontend import Step, Voice
+from asr.system.frontend import SpeakerState, Step
 from asr.system.held_out import HeldOut
 from asr.system.notes import Note
-from asr.system.pool import Threads
 from asr.system.stage import FrameStage, Stage, TrainStage
 from asr.system.system import System
 from asr.training.trainer import Schedule, Trainer
@@ -92,7 +92,7 @@ class Tandem(TrainStage, Schedule, ScorerOptions):
 
         labels, silent = aligned_labels(system, data, np.arange(tying.n_pdfs)), tying.pdf_phone <= GARBAGE_ID
         if not all(utterance in held for utterance in data.utterances):
-            labels = data.column(without_held, data.shards, features, labels)
+            labels = data.sharded(without_held, data.shards, features, labels)
         counts = count_labels(data, labels, tying.n_pdfs)
         if not counts[~silent].any():
             raise AsrError("tandem: no training frame is aligned to a phone; check the lexicon and the text")
@@ -105,8 +105,8 @@ class Tandem(TrainStage, Schedule, ScorerOptions):
     def _learn(self, system: System, data: Dataset) -> tuple[Step[FrameStage], tuple[Note, ...]]:
         sample, centre, scale = standardised(self._sample(system, data))
         if self.classifier == "mlp":  # its steps are too short to send to other machines
-            pool = data.workshop.pool if isinstance(data.workshop.pool, Threads) else Threads()
-            layers, notes = self.fit_perceptron(sample, system.model, pool)
+            pool = data.context.pool if isinstance(data.context.pool, Threads) else Threads()
+            layers, notes = self.fit_mlp(sample, system.model, pool)
         else:
             layers, notes = self.fit_tree(sample, system.model)
         layers = decorrelated(layers, self.activation, sample, self.dim)
@@ -114,7 +114,9 @@ class Tandem(TrainStage, Schedule, ScorerOptions):
         return Step(self._features(layers[-1].shape[1] - 1), params), notes
 
 
-def _around(step: Step[FrameStage], system: System) -> dict[str, Voice]:
+def _around(step: Step[FrameStage], system: System) -> dict[str, SpeakerState]:
     """Each speaker's transform comes before the classifier, and so each voice has the classifier too."""
     after = len(system.frontend.steps)
-    return {key: Voice(voice.warp, (*voice.steps, step), after) for key, voice in system.voices.items()}
+    return {
+        key: SpeakerState(voice.warp, (*voice.steps, step), after) for key, voice in system.voices.items()
+    }

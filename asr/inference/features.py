@@ -6,19 +6,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from asr.arrays import Array
+from asr.config.layers import Overrides, read_layers
+from asr.config.schema import resolve
 from asr.corpus.survey import model_rate
 from asr.corpus.utterance import Utterance
 from asr.errors import AsrError
-from asr.experiment.config import resolve
 from asr.experiment.evaluation import training_data
 from asr.experiment.fitting import fit
 from asr.experiment.inputs import read_inputs
-from asr.experiment.layers import Overrides, read_layers
-from asr.progress import track
-from asr.system.dataset import Workshop
+from asr.runtime.pool import Pool
+from asr.runtime.progress import track
+from asr.system.dataset import RunContext
 from asr.system.frontend import Frontend, Step, arrange
 from asr.system.model_file import load_system
-from asr.system.pool import Pool
 from asr.system.speech import Speaker, Speech, group_speakers
 from asr.system.stage import FrameStage
 
@@ -29,7 +29,7 @@ Frames = Iterator[tuple[Utterance, Array]]
 
 
 def frontend_of(
-    source: str, overrides: Overrides, corpus: Sequence[Utterance], workshop: Workshop, allow_commands: bool
+    source: str, overrides: Overrides, corpus: Sequence[Utterance], context: RunContext, allow_commands: bool
 ) -> Frontend:
     """A model's whole front-end, or a config's, whose corpus is read only if a stage learns from it."""
     if source.endswith(".asr") or (Path(source).is_file() and zipfile.is_zipfile(source)):
@@ -43,7 +43,7 @@ def frontend_of(
         return replace(head, steps=tuple(map(Step, stages)))
     inputs = read_inputs(config, allow_commands)
     untrained = config.model_copy(update={"train": (), "adapt": ()})
-    return fit(untrained, *training_data(inputs, workshop), inputs.rate).system.frontend
+    return fit(untrained, *training_data(inputs, context), inputs.rate).system.frontend
 
 
 def extract(frontend: Frontend, utterances: Sequence[Utterance], pool: Pool, problems: list[str]) -> Frames:

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from asr.arrays import Array, Params
 from asr.errors import AsrError
-from asr.system.context import Affine, neighbours
+from asr.system.affine import Affine, neighbours
 from asr.system.frames import Batch, FrameInfo
 from asr.system.stage import FrameStage
 

@@ -10,9 +10,9 @@ from asr.acoustic.model import AcousticModel
 from asr.adaptation.fmllr import Fmllr, split_transform
 from asr.arrays import Params
 from asr.errors import AsrError
-from asr.phones.network import TandemFeatures
+from asr.neural.network import TandemFeatures
+from asr.system.adaptation_data import AdaptationData
 from asr.system.dataset import Dataset
-from asr.system.evidence import Evidence
 from asr.system.system import System
 
 PART = "tandem"
@@ -50,7 +50,7 @@ class TandemFmllr(Fmllr):
     def fit(self, system: System, data: Dataset) -> Params:
         return super().fit(_beneath(system), data)
 
-    def adapt(self, system: System, evidence: Evidence, params: Params) -> System:
+    def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
         inner = _beneath(system)
         adapted = super().adapt(inner, evidence, params)
         if adapted is inner:

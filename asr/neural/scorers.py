@@ -9,13 +9,13 @@ from pydantic import Field
 
 from asr.acoustic.model import AcousticModel
 from asr.arrays import Array
-from asr.phones.network import BLOCK, Activation, forward
+from asr.neural.mlp import train_mlp
+from asr.neural.network import BLOCK, Activation, forward
 from asr.phones.options import ClassifierOptions
-from asr.phones.perceptron import train_perceptron
 from asr.phones.sample import Sample
 from asr.phones.tree import phone_tree
+from asr.runtime.pool import Pool
 from asr.system.notes import Note, Plot, Series
-from asr.system.pool import Pool
 
 PASSES, MOST_EXAMPLES = 4, 2_000_000
 ENOUGH_FOR_PCA = 100_000
@@ -55,12 +55,12 @@ class ScorerOptions(ClassifierOptions):
     def activation(self) -> Activation:
         return "relu" if self.classifier == "mlp" else "cos"
 
-    def fit_perceptron(self, sample: Sample, model: AcousticModel, pool: Pool) -> Trained:
+    def fit_mlp(self, sample: Sample, model: AcousticModel, pool: Pool) -> Trained:
         """Up to its bottleneck. The targets are the model's tied states, which label `sample`."""
         width = self.units or 32 * int(np.clip(round(math.sqrt(len(sample)) / 100), 2, 12)) - 1
         units = (*[width] * self.layers, self.bottleneck, model.tying.n_pdfs)
         examples = self.examples or min(PASSES * len(sample), MOST_EXAMPLES)
-        layers, losses = train_perceptron(sample, units, examples, self.perturbation, self.seed, pool)
+        layers, losses = train_mlp(sample, units, examples, self.perturbation, self.seed, pool)
         means = np.array([part.mean() for part in np.array_split(losses, min(len(losses), 50))])
         curve = Series("training", np.linspace(0, examples, len(means) + 1)[1:], means)
         caption = f"Layers of {', '.join(map(str, (sample.dim, *units)))} units; {len(sample):,} frames."

@@ -37,7 +37,7 @@ class Cell(Generic[T]):
         return pickle.loads(self.structure, buffers=[view[start:stop] for start, stop in self.spans])
 
 
-class Column(Generic[T]):
+class Sharded(Generic[T]):
     """Its files are removed when the process that made it lets go of it."""
 
     def __init__(self, scratch: Path) -> None:

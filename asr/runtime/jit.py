@@ -7,7 +7,7 @@ from typing import Any
 import numba
 from numba.core import event
 
-from asr.digest import source_digest
+from asr.runtime.digest import source_digest
 
 log = logging.getLogger(__name__)
 

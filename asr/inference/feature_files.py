@@ -11,9 +11,9 @@ from asr.corpus.stored import write_htk
 from asr.corpus.utterance import Utterance
 from asr.corpus.write import kaldi_table, label_tables
 from asr.errors import AsrError, at
-from asr.experiment.features import Frames
-from asr.experiment.out_folder import OutFolder
-from asr.inference.file_names import file_stems
+from asr.inference.features import Frames
+from asr.runtime.file_names import file_stems
+from asr.runtime.out_folder import OutFolder
 
 Format = Literal["kaldi", "htk", "npz"]
 _BY_SUFFIX: dict[str, Format] = {".ark": "kaldi", ".scp": "kaldi", ".npz": "npz"}

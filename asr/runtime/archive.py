@@ -21,13 +21,13 @@ from asr.corpus.utterance import Skipped
 from asr.language.lexicon import Lexicon, Pronunciation
 from asr.language.word_graph import WordGraph
 from asr.system.frames import Batch
-from asr.system.frontend import Frontend, Step, Voice
+from asr.system.frontend import Frontend, SpeakerState, Step
 from asr.system.notes import Curve, Heatmap, Plot, Series, Table
 from asr.system.registry import stage_class
 from asr.system.stage import Stage
 from asr.system.system import DecodeOptions, System
 
-_PARTS = System, Frontend, Step, Voice, AcousticModel, Tying, Gmm, WordGraph, Batch, Skipped
+_PARTS = System, Frontend, Step, SpeakerState, AcousticModel, Tying, Gmm, WordGraph, Batch, Skipped
 _RECORDS = {cls.__name__: cls for cls in (*_PARTS, Table, Series, Plot, Heatmap, Curve)}
 
 DAMAGED: tuple[type[Exception], ...] = (

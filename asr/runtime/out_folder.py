@@ -9,9 +9,9 @@ from functools import cached_property
 from itertools import count
 from pathlib import Path
 
-from asr.digest import file_digest
 from asr.errors import AsrError, at
-from asr.system.archive import replacing
+from asr.runtime.archive import replacing
+from asr.runtime.digest import file_digest
 
 log = logging.getLogger(__name__)
 

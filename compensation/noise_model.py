@@ -11,7 +11,7 @@ from asr.arrays import Array
 from asr.system.frames import FrameInfo
 from asr.system.stage import Options
 from compensation.codebook import soft_labels
-from compensation.mismatch import Expansion, Mismatch, Surroundings
+from compensation.mismatch import Expansion, Mismatch, NoiseModel
 from compensation.quiet import loudness, quietest
 
 NOISE_SHARE = 0.2
@@ -33,7 +33,7 @@ class VtsOptions(Options):
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    surroundings: Surroundings
+    surroundings: NoiseModel
     expansion: Expansion
     posteriors: Posteriors
     """Of the codewords, with the utterance's log-likelihood."""
@@ -43,22 +43,20 @@ def estimate(frames: Array, info: FrameInfo, clean: Gmm, mismatch: Mismatch, ite
     """Gauss-Newton steps, each halved until the likelihood rises."""
     spread = clean.weights @ clean.variances
 
-    def at(around: Surroundings) -> Estimate:
+    def at(around: NoiseModel) -> Estimate:
         expansion = mismatch.expand(clean, around)
         return Estimate(around, expansion, soft_labels(expansion.noisy, frames))
 
     quiet = frames[quietest(loudness(frames, info), NOISE_SHARE)].astype(np.float64)
     variances = (len(quiet) * quiet.var(axis=0) + spread) / (len(quiet) + 1)
-    best = at(
-        Surroundings(_gain(frames, info, clean, mismatch), quiet.mean(axis=0)[: info.static], variances)
-    )
+    best = at(NoiseModel(_gain(frames, info, clean, mismatch), quiet.mean(axis=0)[: info.static], variances))
     for _ in range(iterations):
         old, moments = best.surroundings, best.posteriors.moments(frames)
         channel, noise = _mean_steps(best.expansion, moments, spread)
         ratios = _variance_ratios(best.expansion, moments)
         for size in 0.5 ** np.arange(HALVINGS):
             variances = np.maximum(old.noise_variances * ratios**size, 0.01 * spread)
-            tried = at(Surroundings(old.channel + size * channel, old.noise + size * noise, variances))
+            tried = at(NoiseModel(old.channel + size * channel, old.noise + size * noise, variances))
             if tried.posteriors.log_likelihood > best.posteriors.log_likelihood:
                 best = tried
                 break

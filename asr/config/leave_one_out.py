@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from asr.config.layers import Changes, stage_path
+from asr.config.schema import Config
 from asr.errors import AsrError, suggest
-from asr.experiment.config import Config
-from asr.experiment.layers import Changes, stage_path
 from asr.system.stage import AudioStage, Stage
 
 

@@ -5,15 +5,15 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+from asr.config.layers import Overrides, Source
+from asr.config.schema import Config, load_config
+from asr.config.variants import expand
 from asr.errors import AsrError
-from asr.experiment.config import Config, load_config
 from asr.experiment.cross_validation import cross_validate
-from asr.experiment.layers import Overrides, Source
-from asr.experiment.outputs import claim_run, write_run
 from asr.experiment.preparation import Job, prepare, prepare_variants
 from asr.experiment.results import RunResult
-from asr.experiment.variants import expand
-from asr.experiment.workshop import open_workshop
+from asr.report.outputs import claim_run, write_run
+from asr.runtime.context import open_context
 
 log = logging.getLogger(__name__)
 
@@ -44,8 +44,8 @@ def run(
         claim_run(Path(out), resolved, inputs)
     for warning in warnings:
         log.warning("%s", warning)
-    with open_workshop(jobs, cache, scheduler) as workshop:
-        result = replace(cross_validate(resolved, inputs, workshop), warnings=warnings)
+    with open_context(jobs, cache, scheduler) as context:
+        result = replace(cross_validate(resolved, inputs, context), warnings=warnings)
     if out is not None:
         write_run(result, Path(out))
     return result

@@ -5,8 +5,8 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import PydanticCustomError
 
+from asr.config.layers import as_list, stage_name
 from asr.errors import AsrError, suggest
-from asr.experiment.layers import as_list, stage_name
 from asr.system.registry import stage_class
 from asr.system.stage import Stage
 

@@ -9,11 +9,11 @@ from typing import Any
 
 from pydantic import Field
 
+from asr.config.layers import Changes, Overrides, Source, override_pairs, stage_name, stage_path
+from asr.config.leave_one_out import refuse_places, without_each
+from asr.config.schema import Config, load_config
+from asr.config.validation import validated
 from asr.errors import AsrError, suggest
-from asr.experiment.config import Config, load_config
-from asr.experiment.layers import Changes, Overrides, Source, override_pairs, stage_name, stage_path
-from asr.experiment.leave_one_out import refuse_places, without_each
-from asr.experiment.validation import validated
 from asr.system.stage import Options, Stage
 
 MOST_VARIANTS = 1000

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from asr.digest import digest, library_digest
-from asr.system.archive import read_archive, write_archive
+from asr.runtime.archive import read_archive, write_archive
+from asr.runtime.digest import digest, library_digest
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

@@ -10,11 +10,11 @@ from itertools import pairwise
 import numpy as np
 
 from asr.arrays import Array
-from asr.jit import bare_kernel
-from asr.phones.network import forward
+from asr.neural.network import forward
 from asr.phones.sample import Sample
-from asr.progress import track
-from asr.system.pool import Pool
+from asr.runtime.jit import bare_kernel
+from asr.runtime.pool import Pool
+from asr.runtime.progress import track
 
 HALF_BATCH = 256
 """A step's gradient is always summed from two halves, so two threads give the same result as one."""
@@ -62,7 +62,7 @@ def _halves(size: int, random: np.random.Generator) -> Iterator[Array]:
         waiting = waiting[HALF_BATCH:]
 
 
-def train_perceptron(
+def train_mlp(
     sample: Sample, units: Sequence[int], examples: int, perturbation: float, seed: int, pool: Pool
 ) -> tuple[list[Array], Array]:
     """The layers after seeing about `examples` examples, and the mean cross-entropy at each step.

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import asr
+from asr.config.merging import Raw, merge, merge_values
+from asr.config.yaml_file import Text, parse_yaml, read_yaml
 from asr.errors import AsrError, at, suggest
-from asr.experiment.merging import Raw, merge, merge_values
-from asr.experiment.yaml_file import Text, parse_yaml, read_yaml
 
 Source = str | PathLike[str] | Mapping[str, Any]
 Overrides = Sequence[str | tuple[str, Any]] | Mapping[str, Any]

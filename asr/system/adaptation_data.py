@@ -31,18 +31,18 @@ def weighted_posteriors(alignment: Alignment, tying: Tying, silence_weight: floa
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class AdaptationData:
     speech: Speech
     alignment: Alignment
     """Of the latest hypotheses, or of enrolment transcripts."""
     weights: Array | None = None
     """(T,) how far each frame is trusted; None is 1 throughout."""
 
-    def select(self, utterances: Sequence[int]) -> "Evidence":
+    def select(self, utterances: Sequence[int]) -> "AdaptationData":
         bounds = self.alignment.bounds
         at = ranges(bounds[list(utterances)], np.diff(bounds)[list(utterances)])
         weights = None if self.weights is None else self.weights[at]
-        return Evidence(self.speech.select(utterances), self.alignment.select(utterances), weights)
+        return AdaptationData(self.speech.select(utterances), self.alignment.select(utterances), weights)
 
     def frames(self, system: System) -> Array:
         return self.speech.features(system.frontend).frames

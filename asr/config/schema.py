@@ -8,11 +8,11 @@ from typing import Annotated, Any, Literal, Self
 import yaml
 from pydantic import Field, PlainSerializer, PlainValidator, field_validator, model_validator
 
+from asr.config.layers import Overrides, Source, as_list, assemble, read_layers, written_path
+from asr.config.merging import Raw
+from asr.config.speakers import SpeakerOptions
+from asr.config.validation import build_stages, validated
 from asr.errors import AsrError
-from asr.experiment.layers import Overrides, Source, as_list, assemble, read_layers, written_path
-from asr.experiment.merging import Raw
-from asr.experiment.speaker_options import SpeakerOptions
-from asr.experiment.validation import build_stages, validated
 from asr.system.registry import load_plugin
 from asr.system.stage import AdaptStage, AugmentStage, Options, Stage, TrainStage
 from asr.system.system import DecodeOptions

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from asr.config.schema import Config
 from asr.corpus.utterance import Utterance
 from asr.errors import AsrError
-from asr.experiment.config import Config
 from asr.system.frames import FrameInfo
 from asr.system.frontend import arrange, describe
 

@@ -5,13 +5,13 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from asr.config.schema import Config
 from asr.corpus.write import write_kaldi_text
-from asr.experiment.config import Config
 from asr.experiment.cross_validation import POOLED
 from asr.experiment.inputs import Inputs
-from asr.experiment.out_folder import OutFolder
 from asr.experiment.results import AblationResult, RunResult
 from asr.report import exports, html
+from asr.runtime.out_folder import OutFolder
 from asr.system.model_file import save_system
 from asr.system.notes import Note, Table
 

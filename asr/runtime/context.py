@@ -6,17 +6,17 @@ from contextlib import ExitStack, contextmanager
 from threadpoolctl import threadpool_limits
 
 from asr.errors import AsrError
-from asr.experiment.cache import cache_folder, scratch_folder
-from asr.experiment.cluster import connect
-from asr.system.dataset import Workshop
-from asr.system.pool import Pool, Threads, cores
-from asr.system.store import Store
+from asr.runtime.cache import cache_folder, scratch_folder
+from asr.runtime.cluster import connect
+from asr.runtime.pool import Pool, Threads, cores
+from asr.runtime.store import Store
+from asr.system.dataset import RunContext
 
 
 @contextmanager
-def open_workshop(
+def open_context(
     jobs: int | None = None, cache: bool = True, scheduler: str | None = None
-) -> Iterator[Workshop]:
+) -> Iterator[RunContext]:
     """Without `cache`, no stored result is read and none is left behind. `scheduler` is a Dask address."""
     if jobs is not None and jobs < 1:
         raise AsrError("the number of jobs must be at least 1")
@@ -24,4 +24,4 @@ def open_workshop(
         pool: Pool = (
             stack.enter_context(connect(scheduler, scratch)) if scheduler else Threads(jobs or cores())
         )
-        yield Workshop(pool, Store((cache_folder() if cache else scratch) / "results"), scratch)
+        yield RunContext(pool, Store((cache_folder() if cache else scratch) / "results"), scratch)

@@ -1,0 +1,1 @@
+"""YAML configs: layering, overrides, validation and the variants of an ablation."""

@@ -1,0 +1,1 @@
+"""The multilayer perceptron (MLP) and tandem features."""

@@ -1,0 +1,1 @@
+"""Workers, the cluster, the cache, output folders, progress bars, digests and kernel compilation."""

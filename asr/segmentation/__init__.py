@@ -1,0 +1,1 @@
+"""Cutting long recordings: pauses, speaker changes and speaker clustering."""
