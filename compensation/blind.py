@@ -1,4 +1,4 @@
-"""Front-end stages that remove noise with a codebook of clean speech alone."""
+"""Feature-space VTS and CDCN, which need only a codebook of clean speech and no stereo data."""
 
 from dataclasses import replace
 
@@ -18,7 +18,7 @@ from compensation.quiet import loudness, quietest
 from frontends.batched import BatchedStage
 
 SILENCE_SHARE = 0.2
-"""CDCN takes the quietest codewords, up to this weight in all, for silence."""
+"""CDCN treats the quietest codewords as silence, up to this total mixture weight."""
 
 
 class BlindStage(BatchedStage, VtsOptions):
@@ -39,7 +39,7 @@ class BlindStage(BatchedStage, VtsOptions):
     def distortion(
         self, frames: Array, info: FrameInfo, clean: Gmm, mismatch: Mismatch
     ) -> tuple[Array, Array]:
-        """What the channel, (S,), and the noise, (T, S), have added to one utterance."""
+        """Estimate one utterance's channel, (S,), and the offset that noise added to each frame, (T, S)."""
         raise NotImplementedError
 
     def apply_speaker(self, batch: Batch, info: FrameInfo, params: Params) -> Batch:
@@ -52,7 +52,7 @@ class BlindStage(BatchedStage, VtsOptions):
 
 
 class FeatureVts(BlindStage):
-    """Vector Taylor series (Moreno 1996): predicts how noise moves each codeword, and moves frames back."""
+    """Feature-space vector Taylor series (Moreno 1996): subtracts each frame's expected shift by noise."""
 
     name = "vts"
 

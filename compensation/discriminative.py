@@ -1,4 +1,4 @@
-"""Biases for regions of the features, trained to make fewer errors while the model stays fixed."""
+"""Discriminative training of SPLICE-style biases with the acoustic model fixed, for MMI and MCE."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -32,6 +32,8 @@ GROW, SHRINK = 1.2, 0.5
 
 @dataclass(frozen=True, eq=False)
 class Slope(Additive):
+    """The objective summed over utterances, and its gradient with respect to the table of biases."""
+
     objective: float
     utterances: int
     gradient: Array
@@ -39,14 +41,20 @@ class Slope(Additive):
 
 
 def signed(parts: Sequence[Posteriors], factors: Sequence[Array | float]) -> Posteriors:
-    """The sum of posteriors over the same frames, each times a number or a number for each of its entries."""
+    """A weighted sum of posteriors over the same frames, such as numerator minus denominator.
+
+    Each factor is a scalar, or an array with one value for each entry of its posteriors.
+    """
     return Posteriors.join(
         [replace(p, weight=p.weight * f) for p, f in zip(parts, factors, strict=True)], [0] * len(parts)
     )
 
 
 class BiasTraining(MappingTraining):
-    """Continues a mapping of biases alone that ends the front-end, or else adds one."""
+    """Trains a bias for each region of the feature space by Rprop.
+
+    If the front-end already ends in a mapping of biases, that is refined. Otherwise a new one is added.
+    """
 
     objective_name: ClassVar[str]
     iterations: int = Field(default=6, ge=1, le=200, description="Steps of Rprop over all the speech.")
@@ -54,18 +62,19 @@ class BiasTraining(MappingTraining):
         default=0.02, gt=0, le=1, description="The first step, in the model's standard deviations."
     )
 
-    def rivals(
+    def criterion_and_inputs(
         self, system: System, data: Dataset
     ) -> tuple[Callable[..., tuple[float, int, Posteriors]], Sequence[Any]]:
-        """A criterion, and the columns whose items it takes after the model and a shard's mapped frames.
+        """The training criterion, and the sharded data that it needs, such as denominator graphs.
 
-        It gives the objective, the utterances that count, and the objective's gradient in the log-likelihood
-        of each frame under each pdf.
+        It is called for each shard as `criterion(model, mapped_frames, *items)`, with that shard's item of
+        each input. It returns the objective, the number of utterances counted, and the gradient of the
+        objective with respect to each frame's log-likelihood under each pdf.
         """
         raise NotImplementedError
 
     def train(self, system: System, data: Dataset) -> System:
-        criterion, columns = self.rivals(system, data)
+        criterion, columns = self.criterion_and_inputs(system, data)
         base, start = self._start(system, data)
         unmapped, info, model = features_of(base, data), base.frontend.info, system.model
         table = start.params["table"].copy()
@@ -98,7 +107,10 @@ def slope(
     unmapped: Batch,
     *items: Any,
 ) -> Slope:
-    """dF/db = P' rho, where rho is the gradient in the mapped frames."""
+    """One shard's objective, and its gradient with respect to the biases.
+
+    By the chain rule dF/db_k = sum_t P(k | y_t) dF/dx_t, for unmapped frames y and mapped frames x.
+    """
     regions = stage.regions(unmapped, info, params)
     mapped = unmapped.with_frames(unmapped.frames + regions.expect(params["table"], len(unmapped.frames)))
     objective, utterances, weights = criterion(model, mapped, *items)

@@ -30,11 +30,12 @@ ALIGNING = replace(FORCED, lm_weight=DENOMINATOR.lm_weight, width=12.0)
 
 @dataclass(frozen=True, eq=False)
 class Strings:
-    """Of a shard: the references, then each utterance's best wrong string, its second best, and so on."""
+    """The reference and the N best competing word strings of each of a shard's U utterances."""
 
     graphs: list[Graph]
+    """N+1 transcript graphs: of the references, of the best competitors, of the second best, and so on."""
     language: Array
-    """(N+1, U) log probabilities; -inf where an utterance has no more rivals."""
+    """(N+1, U) language model log probabilities; -inf where an utterance has no more competitors."""
 
 
 class MceSvm(BiasTraining):
@@ -43,15 +44,15 @@ class MceSvm(BiasTraining):
     name = "mce_svm"
     objective_name = "smoothed share of sentences right"
 
-    rival_strings: int = Field(default=3, ge=1, le=50, description="Wrong strings for each utterance.")
+    rival_strings: int = Field(default=3, ge=1, le=50, description="Competitors (N-best) per utterance.")
     sharpness: float = Field(
         default=0.3,
         gt=0,
         le=100,
-        description="Slope of the sigmoid, in the units of the language model's log.",
+        description="Slope of the MCE sigmoid, per unit of log probability on the language model's scale.",
     )
 
-    def rivals(
+    def criterion_and_inputs(
         self, system: System, data: Dataset
     ) -> tuple[Callable[..., tuple[float, int, Posteriors]], Sequence[Any]]:
         lm = estimate_ngram(
@@ -59,7 +60,7 @@ class MceSvm(BiasTraining):
         )
         graph = decoding_graph(lm.word_graph(), system.lexicon, system.model.tying)
         find = partial(self._strings, system, lm, graph)
-        strings = data.sharded(find, data.shards, features_of(system, data), description="finding rivals")
+        strings = data.sharded(find, data.shards, features_of(system, data), description="N-best lists")
         return partial(classification, self.sharpness), (strings,)
 
     def _strings(self, system: System, lm: NgramModel, graph: Graph, shard: Shard, batch: Batch) -> Strings:
@@ -86,9 +87,10 @@ class MceSvm(BiasTraining):
 
 
 def smoothed_accuracy(scores: Array, sharpness: float) -> tuple[Array, Array]:
-    """(U,) one less the loss, and its gradient, (N+1, U), in the scores. The references' come first.
+    """One minus the MCE loss, (U,), and its gradient with respect to `scores`, (N+1, U).
 
-    loss = sigmoid(a d), with d = -s_0 + log mean_j exp(s_j). Scores of -inf take no part.
+    Row 0 of `scores` is the reference and the others are competitors; scores of -inf are ignored. The loss is
+    sigmoid(sharpness d), with the misclassification measure d = -s_0 + log mean_j exp(s_j).
     """
     there = np.isfinite(scores)
     usable = there[0] & there[1:].any(axis=0)
@@ -103,6 +105,7 @@ def smoothed_accuracy(scores: Array, sharpness: float) -> tuple[Array, Array]:
 def classification(
     sharpness: float, model: AcousticModel, batch: Batch, strings: Strings
 ) -> tuple[float, int, Posteriors]:
+    """The MCE criterion on one shard, in the form that `BiasTraining.criterion_and_inputs` describes."""
     found = [search(graph, model, batch.frames, batch.bounds, ALIGNING) for graph in strings.graphs]
     scores = np.array([np.where(one.complete, one.scores, -np.inf) for one in found]) + strings.language
     right, gradient = smoothed_accuracy(scores, sharpness)

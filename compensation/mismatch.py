@@ -20,7 +20,7 @@ from compensation.quiet import log_powers
 
 
 def clean_codebook(data: Dataset, frontend: Frontend, size: int) -> Gmm:
-    """Of the training speech without its copies."""
+    """Train a GMM of `size` codewords on the training speech, leaving out augmented copies."""
     clean = data.originals()
     frames = sample(clean, frontend.info.hop_seconds, size, lambda b: b.frames, clean.features(frontend))
     return train_codebook(frames, size)
@@ -28,13 +28,14 @@ def clean_codebook(data: Dataset, frontend: Frontend, size: int) -> Gmm:
 
 @dataclass(frozen=True, eq=False)
 class NoiseModel:
-    """What one utterance was recorded through."""
+    """One utterance's convolutional channel and Gaussian additive noise, in the feature domain."""
 
     channel: Array
+    """(S,) the channel h."""
     noise: Array
-    """(S,)."""
+    """(S,) the mean of the noise n."""
     noise_variances: Array
-    """(D,) of the statics and of any deltas."""
+    """(D,) the variances of the noise's statics and of any deltas."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,7 @@ class Mismatch:
 
     @classmethod
     def of(cls, info: FrameInfo, stage: str, phase: float = 0.0) -> "Mismatch":
-        """Refuses features to which the function does not apply."""
+        """The mismatch function for these features. Raises AsrError, naming `stage`, if none applies."""
         if info.normalised:
             raise AsrError(
                 f"'{stage}' needs cepstra that are not yet normalised; under frontend, put it before cmn,"
@@ -68,34 +69,35 @@ class Mismatch:
         return np.log1p(ratio * (ratio + 2 * self.phase)) @ self.dct.T
 
     def _amplitude_ratios(self, u: Array) -> Array:
-        """(G, B) of noise over speech."""
+        """(G, B) the ratio of noise to speech amplitude in each mel band, for u = n - x - h, (G, S)."""
         return np.exp(np.minimum(0.5 * u @ self.inverse.T, 300, dtype=np.float64))
 
     def jacobians(self, u: Array) -> Array:
-        """(G, S, S): dy/dx, which is C diag(sigmoid(-C+ u)) C+ if a = 0. dy/dn is I less this."""
+        """(G, S, S) the Jacobians J = dy/dx, which are C diag(sigmoid(-C+ u)) C+ if a = 0. dy/dn is I - J."""
         ratio = self._amplitude_ratios(u)
         speech_share = (1 + self.phase * ratio) / (1 + ratio * (ratio + 2 * self.phase))
         return (speech_share @ self._band_maps).reshape(len(u), len(self.dct), -1)
 
-    def expand(self, clean: Gmm, around: NoiseModel) -> "Expansion":
+    def expand(self, clean: Gmm, noise_model: NoiseModel) -> "Expansion":
         """The Gaussians of noisy speech, by a first-order Taylor series about each clean mean."""
         size, static = len(clean.means), len(self.dct)
-        u = around.noise - around.channel - clean.means[:, :static]
+        u = noise_model.noise - noise_model.channel - clean.means[:, :static]
         jacobians = self.jacobians(u)
         transposed = jacobians.transpose(0, 2, 1)
         means = clean.means.reshape(size, -1, static) @ transposed
-        means[:, 0] = clean.means[:, :static] + around.channel + self.r(u)
+        means[:, 0] = clean.means[:, :static] + noise_model.channel + self.r(u)
         of_speech = (clean.variances.reshape(size, -1, static) @ transposed**2).reshape(size, -1)
-        of_noise = (around.noise_variances.reshape(-1, static) @ (np.eye(static) - transposed) ** 2).reshape(
-            size, -1
-        )
+        noise_variances = noise_model.noise_variances.reshape(-1, static)
+        of_noise = (noise_variances @ (np.eye(static) - transposed) ** 2).reshape(size, -1)
         noisy = replace(clean, means=means.reshape(size, -1), variances=of_speech + of_noise)
         return Expansion(noisy, jacobians, of_noise / noisy.variances)
 
 
 @dataclass(frozen=True, eq=False)
 class Expansion:
+    """The VTS-compensated Gaussians, and the Jacobians dy/dx, (G, S, S), at their clean means."""
+
     noisy: Gmm
     jacobians: Array
     noise_share: Array
-    """(G, D) of each variance."""
+    """(G, D) the fraction of each compensated variance that comes from the noise."""

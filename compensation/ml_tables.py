@@ -1,4 +1,4 @@
-"""The table of a piecewise mapping that makes aligned frames likeliest, and its statistics."""
+"""Statistics and maximum-likelihood updates for the table of a stochastic vector mapping."""
 
 from dataclasses import dataclass
 
@@ -11,14 +11,18 @@ from asr.adaptation.rows import RowStats, free_entries, identity
 from asr.arrays import Array
 
 AFFINE_PRIOR = 200.0
-"""Frames of evidence for the identity in each matrix."""
+"""The weight, in frames, of the prior that draws each matrix towards the identity."""
 
 
 @dataclass(frozen=True, eq=False)
 class GroupStats(Additive):
-    """For each group of regions, G_i = sum lam_i z z' and k_i = sum (rho_i + lam_i (x_i - y_i)) z.
+    """Row statistics as in fMLLR, for each group of regions whose corrections are solved together.
 
-    z is the frame's posteriors of the group's regions, after the unmapped frame y if there is a matrix.
+        G_i = sum_t lam_i z z'    and    k_i = sum_t (rho_i + lam_i (x_i - y_i)) z
+
+    y is the unmapped frame and x the mapped one. rho is the gradient of the expected log-likelihood at x, and
+    lam the expected precision. z holds y, if the mapping has a matrix, and then the posteriors of the group's
+    regions.
     """
 
     counts: Array
@@ -31,7 +35,11 @@ class GroupStats(Additive):
     def of(
         cls, regions: Posteriors, starts: Array, inputs: Array, lam: Array, residuals: Array
     ) -> "GroupStats":
-        """Group g owns regions starts[g]:starts[g+1], and no frame is in two. `inputs` may be (T, 0)."""
+        """Accumulate over T frames. `lam` and `residuals`, the factor of z in k_i, are (T, D).
+
+        Group g has the regions starts[g]:starts[g+1], and all of a frame's regions are in one group. `inputs`
+        is y, (T, D), or (T, 0) for biases alone.
+        """
         width, group = int(np.diff(starts).max()), np.searchsorted(starts, regions.index, side="right") - 1
         size, n_groups = inputs.shape[1] + width, len(starts) - 1
         shares, owner = np.zeros((len(lam), width), np.float32), np.full(len(lam), -1)
@@ -50,7 +58,10 @@ class GroupStats(Additive):
 
 
 def solve_biases(linear: Array, quadratic: Array, ridge: Array) -> Array:
-    """(..., D, K): one K by K system for each dimension, with that dimension's `ridge`, (D,)."""
+    """(..., D, K) the biases of K regions, from one linear system for each dimension.
+
+    `ridge`, (D,), is added to the diagonal of that dimension's system.
+    """
     damped = quadratic + ridge[:, None, None] * np.eye(linear.shape[-1])
     return np.linalg.solve(damped, linear[..., None])[..., 0]
 
@@ -58,20 +69,20 @@ def solve_biases(linear: Array, quadratic: Array, ridge: Array) -> Array:
 def solve_affine(
     count: float, linear: Array, quadratic: Array, gmm: Gmm, ridge: Array, prior: float
 ) -> tuple[Array, Array]:
-    """A - I, (D, D), and the biases, (D, K), of one group.
+    """Solve one group's shared matrix and its biases. Returns A - I, (D, D), and the biases, (D, K).
 
-    The best biases are linear in A. Eliminating them leaves fMLLR's problem, with its Jacobian.
+    The optimal biases are linear in A. Substituting them leaves the fMLLR problem for A, Jacobian included.
     """
     dim = len(linear)
     cross, damped = (
         quadratic[:, dim:, :dim],
         quadratic[:, dim:, dim:] + ridge[:, None, None] * np.eye(linear.shape[1] - dim),
     )
-    slopes, offsets = (
+    coupling, offsets = (
         np.linalg.solve(damped, cross),
         solve_biases(linear[:, dim:], quadratic[:, dim:, dim:], ridge),
     )
-    curvature = quadratic[:, :dim, :dim] - cross.transpose(0, 2, 1) @ slopes
+    curvature = quadratic[:, :dim, :dim] - cross.transpose(0, 2, 1) @ coupling
     curvature += prior * ridge[:, None, None] * np.diag(gmm.variances.mean(axis=0))
     gradient = linear[:, :dim] - np.einsum("ikj,ik->ij", cross, offsets)
     rows = RowStats(count, np.zeros((dim, dim + 1)), np.tile(np.eye(dim + 1), (dim, 1, 1)))
@@ -80,13 +91,17 @@ def solve_affine(
         curvature,
     )
     change = solve_rows(rows, identity(dim), free_entries(dim, "full"))[:, :dim] - np.eye(dim)
-    return change, offsets - np.einsum("ikj,ij->ik", slopes, change)
+    return change, offsets - np.einsum("ikj,ij->ik", coupling, change)
 
 
 def updated_table(
     stats: GroupStats, starts: Array, gmm: Gmm, frames: float, prior: float = AFFINE_PRIOR
 ) -> Array:
-    """The mapping that maximises Q, with `frames` of evidence for a bias of zero in each region."""
+    """The table that maximises the auxiliary function: (K, D) biases, or (K, D+1, D) affine corrections.
+
+    `frames` is the weight of the prior that draws each bias to zero, and `prior` of that which draws each
+    matrix to the identity.
+    """
     ridge, sizes = (1 / gmm.variances).mean(axis=0), np.diff(starts)
     if stats.linear.shape[2] == sizes.max():
         biases = solve_biases(stats.linear, stats.quadratic, frames * ridge)

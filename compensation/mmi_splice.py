@@ -22,14 +22,14 @@ from compensation.discriminative import BiasTraining, signed
 
 
 class MmiSplice(BiasTraining):
-    """SPLICE's corrections trained by maximum mutual information (Droppo & Acero 2005), without pairs."""
+    """SPLICE's corrections trained by maximum mutual information (Droppo & Acero 2005); no stereo data."""
 
     name = "mmi_splice"
     objective_name = "frames of an utterance that the model gets right"
 
-    acoustic_scale: float = Field(default=0.07, gt=0, le=1, description="Smaller makes more rivals count.")
+    acoustic_scale: float = Field(default=0.07, gt=0, le=1, description="Smaller lets more paths compete.")
 
-    def rivals(
+    def criterion_and_inputs(
         self, system: System, data: Dataset
     ) -> tuple[Callable[..., tuple[float, int, Posteriors]], Sequence[Any]]:
         beam = replace(DENOMINATOR, lm_weight=1 / self.acoustic_scale)
@@ -43,7 +43,11 @@ class MmiSplice(BiasTraining):
 def mutual_information(
     beam: Beam, model: AcousticModel, batch: Batch, shard: Shard, reference: Alignment, graphs: list[Graph]
 ) -> tuple[float, int, Posteriors]:
-    """The gradient is the acoustic scale times the reference's posteriors less those of all paths."""
+    """The MMI criterion on one shard, in the form that `BiasTraining.criterion_and_inputs` describes.
+
+    The gradient is the acoustic scale times the numerator minus the denominator posteriors. The value
+    returned for plotting is not the MMI objective but the expected number of correct frames.
+    """
     parts, starts, agreement = [], [], 0.0
     for (_, span), graph in zip(shard.spans(), graphs, strict=True):
         contrast = Contrast.of(reference.part(span), path_posteriors(graph, model, batch.part(span), beam)[0])

@@ -15,14 +15,14 @@ from compensation.mismatch import Expansion, Mismatch, NoiseModel
 from compensation.quiet import loudness, quietest
 
 NOISE_SHARE = 0.2
-"""Of the frames, the quietest, from which the noise is first measured."""
+"""The fraction of the frames, quietest first, that gives the initial noise estimate."""
 PRIOR_FRAMES = 5.0
-"""They hold a step back in the directions that the utterance does not show."""
+"""The weight, in frames, of a prior that damps updates in directions that the utterance says little about."""
 HALVINGS = 3
 
 
 class VtsOptions(Options):
-    codewords: int = Field(default=128, ge=1, le=4096, description="In the codebook of clean speech.")
+    codewords: int = Field(default=128, ge=1, le=4096, description="Size of the codebook of clean speech.")
     iterations: int = Field(
         default=3, ge=0, le=50, description="Steps that refine the noise and the channel."
     )
@@ -36,26 +36,30 @@ class Estimate:
     surroundings: NoiseModel
     expansion: Expansion
     posteriors: Posteriors
-    """Of the codewords, with the utterance's log-likelihood."""
+    """The codeword posteriors under the compensated codebook, with the utterance's log-likelihood."""
 
 
 def estimate(frames: Array, info: FrameInfo, clean: Gmm, mismatch: Mismatch, iterations: int) -> Estimate:
-    """Gauss-Newton steps, each halved until the likelihood rises."""
-    spread = clean.weights @ clean.variances
+    """Fit a noise model to one utterance's `frames`, (T, D), by maximum likelihood under the `clean` GMM.
 
-    def at(around: NoiseModel) -> Estimate:
-        expansion = mismatch.expand(clean, around)
-        return Estimate(around, expansion, soft_labels(expansion.noisy, frames))
+    It starts from the quietest frames and takes up to `iterations` Gauss-Newton steps. A step is halved until
+    the likelihood rises, and the search ends if it does not.
+    """
+    clean_variance = clean.weights @ clean.variances
+
+    def at(noise_model: NoiseModel) -> Estimate:
+        expansion = mismatch.expand(clean, noise_model)
+        return Estimate(noise_model, expansion, soft_labels(expansion.noisy, frames))
 
     quiet = frames[quietest(loudness(frames, info), NOISE_SHARE)].astype(np.float64)
-    variances = (len(quiet) * quiet.var(axis=0) + spread) / (len(quiet) + 1)
+    variances = (len(quiet) * quiet.var(axis=0) + clean_variance) / (len(quiet) + 1)
     best = at(NoiseModel(_gain(frames, info, clean, mismatch), quiet.mean(axis=0)[: info.static], variances))
     for _ in range(iterations):
         old, moments = best.surroundings, best.posteriors.moments(frames)
-        channel, noise = _mean_steps(best.expansion, moments, spread)
+        channel, noise = _mean_steps(best.expansion, moments, clean_variance)
         ratios = _variance_ratios(best.expansion, moments)
         for size in 0.5 ** np.arange(HALVINGS):
-            variances = np.maximum(old.noise_variances * ratios**size, 0.01 * spread)
+            variances = np.maximum(old.noise_variances * ratios**size, 0.01 * clean_variance)
             tried = at(NoiseModel(old.channel + size * channel, old.noise + size * noise, variances))
             if tried.posteriors.log_likelihood > best.posteriors.log_likelihood:
                 best = tried
@@ -66,30 +70,40 @@ def estimate(frames: Array, info: FrameInfo, clean: Gmm, mismatch: Mismatch, ite
 
 
 def _gain(frames: Array, info: FrameInfo, clean: Gmm, mismatch: Mismatch) -> Array:
-    """The flat channel that matches the loud frames with the loud codewords, which noise disturbs least."""
+    """(S,) the initial channel: a flat gain that matches the level of loud frames to that of loud codewords.
+
+    Loud frames are used because noise disturbs them least.
+    """
     level = mismatch.inverse.mean(axis=0)
-    heard = np.quantile(frames[:, : info.static] @ level, 0.95)
-    known = np.quantile(
+    observed = np.quantile(frames[:, : info.static] @ level, 0.95)
+    expected = np.quantile(
         clean.means[:, : info.static] @ level, 0.95, weights=clean.weights, method="inverted_cdf"
     )
-    return (heard - known) * mismatch.dct.sum(axis=1)
+    return (observed - expected) * mismatch.dct.sum(axis=1)
 
 
-def _mean_steps(expansion: Expansion, moments: Moments, spread: Array) -> list[Array]:
-    """For the channel and the noise: (sum n K' V^-1 K) step = sum K' V^-1 (f - n mu), with K = [J, I - J]."""
+def _mean_steps(expansion: Expansion, moments: Moments, clean_variance: Array) -> list[Array]:
+    """The Gauss-Newton steps of the channel and of the noise mean, (S,) each.
+
+    They solve (sum n K' V^-1 K) step = sum K' V^-1 (f - n mu), summed over codewords with counts n, frame
+    sums f, compensated means mu and variances V, and K = [J, I - J].
+    """
     static, seen = expansion.jacobians.shape[1], moments.counts > 1e-3
     jacobians, counts = expansion.jacobians[seen], moments.counts[seen, None]
     means, variances = expansion.noisy.means[seen, :static], expansion.noisy.variances[seen, :static]
-    slopes = np.concatenate([jacobians, np.eye(static) - jacobians], axis=2).reshape(-1, 2 * static)
-    curvature = slopes.T @ (slopes * (counts / variances).reshape(-1, 1))
-    gradient = slopes.T @ ((moments.sums[seen, :static] - counts * means) / variances).ravel()
+    stacked = np.concatenate([jacobians, np.eye(static) - jacobians], axis=2).reshape(-1, 2 * static)
+    curvature = stacked.T @ (stacked * (counts / variances).reshape(-1, 1))
+    gradient = stacked.T @ ((moments.sums[seen, :static] - counts * means) / variances).ravel()
     return np.split(
-        np.linalg.solve(curvature + np.diag(PRIOR_FRAMES / np.tile(spread[:static], 2)), gradient), 2
+        np.linalg.solve(curvature + np.diag(PRIOR_FRAMES / np.tile(clean_variance[:static], 2)), gradient), 2
     )
 
 
 def _variance_ratios(expansion: Expansion, moments: Moments) -> Array:
-    """(D,) the scatter seen over that predicted, where the prediction comes from the noise."""
+    """(D,) factors for the noise variances: the observed over the predicted scatter about the codewords.
+
+    Each codeword is weighted by the share of its variance that comes from the noise.
+    """
     noisy, counts, share = expansion.noisy, moments.counts[:, None], expansion.noise_share
     scatter = (moments.squares - 2 * noisy.means * moments.sums + counts * noisy.means**2) / noisy.variances
     return ((share * scatter).sum(axis=0) + PRIOR_FRAMES) / ((share * counts).sum(axis=0) + PRIOR_FRAMES)

@@ -1,6 +1,7 @@
-"""The piecewise mapping x = y + sum_k P(k | y) W_k z, which every codebook method applies.
+"""The piecewise linear mapping x = y + sum_k P(k | y) W_k z, shared by SPLICE, SDCN, POF and their kin.
 
-z is a frame's regressors. Where there are none, z = 1 and W_k is a bias.
+y is a noisy frame, x the estimate of the clean one, and k a region of the feature space. z holds the frame's
+regressors; in methods that have none, z = 1 and W_k is a bias.
 """
 
 from collections.abc import Iterator
@@ -16,17 +17,17 @@ from frontends.batched import BatchedStage
 
 
 class PiecewiseStage(BatchedStage):
-    """Its params hold `table`: (K, D) biases, or (K, Z, D) matrices."""
+    """A stage that applies the mapping. `params["table"]` is (K, D) biases, or (K, Z, D) matrices."""
 
     def regions(self, batch: Batch, info: FrameInfo, params: Params) -> Posteriors:
         raise NotImplementedError
 
     def regressors(self, batch: Batch, info: FrameInfo) -> Array:
-        """(T, Z), ending in 1."""
+        """(T, Z) each frame's regressors z, of which the last is a constant 1."""
         return np.column_stack([batch.frames, np.ones(len(batch.frames), np.float32)])
 
     def corrections(self, batch: Batch, info: FrameInfo, params: Params) -> Array:
-        """(T, D) x - y."""
+        """(T, D) the correction x - y to add to each frame."""
         posteriors, table = self.regions(batch, info, params), params["table"]
         if table.ndim == 2:
             return posteriors.expect(table, len(batch.frames))
@@ -40,7 +41,7 @@ class PiecewiseStage(BatchedStage):
 
 
 def by_region(posteriors: Posteriors) -> Iterator[tuple[int, Array, Array]]:
-    """Each region that has frames, with them and their weights."""
+    """Yield (region, frame indices, posteriors) for each region that has frames."""
     order = np.argsort(posteriors.index, kind="stable")
     bounds = offsets_of(np.bincount(posteriors.index)).tolist()
     for region, (start, stop) in enumerate(pairwise(bounds)):
@@ -68,7 +69,10 @@ class Regression(Additive):
         return cls(products[:, :, :size], products[:, :, size:])
 
     def solve(self, ridge: float) -> Array:
-        """(K, Z, D). `ridge` frames of each regressor's variance draw all but the bias towards zero."""
+        """(K, Z, D) each region's ridge regression. `ridge` is the weight, in frames, of a prior of zero.
+
+        The prior is scaled by each regressor's variance, and does not apply to the bias.
+        """
         total = self.gram.sum(axis=0)
         variances = np.diag(total) / total[-1, -1] - (total[-1] / total[-1, -1]) ** 2
         damping = np.append(ridge * np.maximum(variances[:-1], 1e-6), 0) + 1e-6

@@ -24,11 +24,11 @@ class Pof(StereoStage):
 
     name = "pof"
 
-    codewords: int = Field(default=128, ge=1, le=512, description="Regions.")
+    codewords: int = Field(default=128, ge=1, le=512, description="Regions of the feature space.")
     context: int = Field(default=3, ge=0, le=8, description="Frames that a filter reads on each side.")
     quantise: Literal["noisy", "clean"] = Field(
         default="noisy",
-        description="The side of the pairs that is divided into regions. The paper's is clean.",
+        description="Which side of the stereo pairs is clustered into regions. The paper uses clean.",
     )
     noise_aware: bool = Field(
         default=True,
@@ -36,11 +36,11 @@ class Pof(StereoStage):
         " the frame and its neighbours stand above the noise.",
     )
     ridge: float = Field(
-        default=30.0, ge=0, description="Frames of evidence for changing nothing but a bias."
+        default=30.0, ge=0, description="Weight, in frames, of the prior that a filter only adds a bias."
     )
 
     def view(self, batch: Batch, info: FrameInfo) -> Array:
-        """The conditioning vectors."""
+        """The conditioning vectors: the features from which each frame's region is chosen."""
         return above_noise(batch, info) if self.noise_aware else batch.frames
 
     def regions(self, batch: Batch, info: FrameInfo, params: Params) -> Posteriors:
@@ -57,8 +57,8 @@ class Pof(StereoStage):
         info = upstream.info
         params = stored(self._codebook(data, upstream))
 
-        def count(noisy: Batch, gaps: Array) -> Regression:
-            return Regression.of(self.regions(noisy, info, params), self.regressors(noisy, info), gaps)
+        def count(noisy: Batch, differences: Array) -> Regression:
+            return Regression.of(self.regions(noisy, info, params), self.regressors(noisy, info), differences)
 
         return params | {"table": sum_pairs(data, upstream, count).solve(self.ridge).astype(np.float32)}
 

@@ -15,9 +15,9 @@ from compensation.quiet import log_powers, noise_means
 from compensation.stereo import StereoStage, gap_moments, shrunk_means
 
 BINS = 30
-"""Of 1 dB, from 0 dB."""
+"""The number of SNR bins, each 1 dB wide, from 0 dB."""
 ENVIRONMENT_CODEWORDS = 16
-LEAST_SPREAD = 0.01
+VARIANCE_FLOOR = 0.01
 """The floor of FCDCN's variances, as a share of the clean codewords' own."""
 
 
@@ -27,8 +27,8 @@ def frame_snr(batch: Batch, info: FrameInfo) -> Array:
     return (batch.frames - noise_means(batch, info))[:, : info.static] @ level * (10 / np.log(10))
 
 
-def filled(moments: Moments) -> Array:
-    """The mean of each bin of each environment. An empty bin copies the nearest that is not."""
+def bin_means(moments: Moments) -> Array:
+    """The mean correction in each SNR bin of each environment. An empty bin copies the nearest filled one."""
     counts = moments.counts.reshape(-1, BINS)
     distance = np.abs(np.subtract.outer(np.arange(BINS), np.arange(BINS))) + BINS * (counts[:, None] == 0)
     nearest = (distance.argmin(axis=2) + BINS * np.arange(len(counts))[:, None]).ravel()
@@ -61,7 +61,7 @@ class Sdcn(StereoStage):
     def fit(self, data: Dataset, upstream: Frontend) -> Params:
         params = stored(fit_environments(data, upstream, self.environments, ENVIRONMENT_CODEWORDS))
         moments = gap_moments(data, upstream, lambda noisy: self.cells(noisy, upstream.info, params))
-        return params | {"table": filled(moments)}
+        return params | {"table": bin_means(moments)}
 
 
 class Fcdcn(Sdcn):
@@ -69,7 +69,7 @@ class Fcdcn(Sdcn):
 
     name = "fcdcn"
 
-    codewords: int = Field(default=32, ge=1, le=512, description="Of clean speech.")
+    codewords: int = Field(default=32, ge=1, le=512, description="Size of the codebook of clean speech.")
     iterations: int = Field(default=4, ge=1, le=50, description="EM iterations.")
     hard: bool = Field(
         default=True, description="Use the correction that lands nearest its codeword, and not their mean."
@@ -84,7 +84,7 @@ class Fcdcn(Sdcn):
 
     def fit(self, data: Dataset, upstream: Frontend) -> Params:
         plain, clean = dict(super().fit(data, upstream)), clean_codebook(data, upstream, self.codewords)
-        size, least = len(clean.weights), LEAST_SPREAD * clean.variances.mean()
+        size, least = len(clean.weights), VARIANCE_FLOOR * clean.variances.mean()
         prior = table = np.repeat(plain["table"], size, axis=0)
         params = plain | _shifted(clean, table, np.full(len(plain["table"]), clean.variances.mean()))
         for _ in range(self.iterations):
@@ -99,7 +99,11 @@ class Fcdcn(Sdcn):
 
 
 def _shifted(clean: Gmm, table: Array, spreads: Array) -> dict[str, Array]:
-    """exp(-|y + r_k - c_k|^2 / 2 s) in each cell, written as Gaussians about c_k - r_k."""
+    """FCDCN's params: the corrections r_k in `table`, and a GMM for each pair of environment and SNR bin.
+
+    A codeword c_k scores exp(-|y + r_k - c_k|^2 / 2 s), which is stored as a Gaussian with mean c_k - r_k and
+    variance s, from `spreads`.
+    """
     size, ones = len(clean.weights), np.ones(len(table))
     means = np.tile(clean.means, (len(spreads), 1)) - table
     variances = np.repeat(spreads, size)[:, None] * np.ones(clean.dim)

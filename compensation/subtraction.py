@@ -8,7 +8,7 @@ from asr.system.stage import SpectrumStage
 from compensation.quiet import quietest
 
 FRAMES, BINS = 9, 5
-"""The patch of the spectrogram that a gain is measured over."""
+"""The size of the time-frequency patch over which power is averaged to compute a gain."""
 FACTOR, LEAST_GAIN = 1.5, 0.08
 
 
@@ -49,7 +49,10 @@ class SpectralSubtraction(SpectrumStage):
         return np.maximum(power - factor * noise, self.floor * noise)
 
     def _masked(self, power: Array, noise: Array) -> Array:
-        """Single bins of noise scatter too widely to subtract from, so the gain comes from their means."""
+        """Subtract the noise by a smoothed gain, and add the masking floor. `power` is (T, bins).
+
+        The power of noise in a single bin varies too much to subtract, so the gain uses local averages.
+        """
         from scipy.ndimage import uniform_filter
 
         factor = FACTOR if self.factor is None else self.factor

@@ -53,7 +53,11 @@ def _filters(order: int, window: int) -> Array:
 
 @kernel
 def _filter(frames: Array, bounds: Array, taps: Array, work: Array, out: Array) -> None:
-    """Each utterance is laid flat with its edges repeated, so that one tap is one long vector operation."""
+    """Filter each utterance's frames over time with each row of `taps`, into `out`, (T, order + 1, D).
+
+    An utterance is copied into a flat buffer with its edge frames repeated, so that applying one tap is a
+    single vectorised loop.
+    """
     dim, width = frames.shape[1], taps.shape[1]
     padded, sums = work[0], work[1]
     for u in range(len(bounds) - 1):

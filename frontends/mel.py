@@ -28,9 +28,10 @@ def _to_hz(mel: Array, scale: Scale) -> Array:
 
 
 def _warped(edges: Array, warp: float) -> Array:
-    """edges / warp between two knees, and straight from there to the fixed ends (Lee & Rose 1996).
+    """The piecewise linear VTLN warp of the band edges, in Hz (Lee & Rose 1996).
 
-    The knees are Kaldi's for the full band. A warp below 1 moves the filters up, to suit a short tract.
+    Edges between two knees are divided by `warp`, and the two ends stay fixed. The knees are Kaldi's for the
+    full band. A warp below 1 moves the filters up, to suit a short vocal tract.
     """
     low, high = edges[0], edges[-1]
     knees = np.array([(low + 80) * max(1, warp), (high - 500) * min(1, warp)])
@@ -53,7 +54,7 @@ def band_edges(rate: int, bands: int, low: float, high: float | None, scale: Sca
 
 
 def triangles(edges: Array, rate: int, fft: int, scale: Scale) -> Array:
-    """(bins, bands) weights: for htk straight in mel with peak 1, for slaney straight in Hz with area 1."""
+    """(bins, bands) filter weights: htk's are triangles in mel with peak 1, slaney's in Hz with area 1."""
     bins = np.fft.rfftfreq(fft, 1 / rate)[:, None]
     if scale == "htk":
         bins, edges = _to_mel(bins, scale), _to_mel(edges, scale)
@@ -74,7 +75,7 @@ class Bank(NamedTuple):
     weights: Array
     """(bins, bands)."""
     floor: Array
-    """(bands,) the least power of each."""
+    """(bands,) the floor on each band's power."""
     centres: Array
     """(bands,) in Hz."""
 

@@ -70,7 +70,7 @@ class PowerStage(FramedStage):
         for t in range(0, count, step):
             n = min(step, count - t)
             span = _span(samples, first + t * hop, (n - 1) * hop + length)
-            _cut(span, hop, taper, *shaping, frames[:n], energy[t : t + n])
+            _extract_frames(span, hop, taper, *shaping, frames[:n], energy[t : t + n])
             # With its default norm numpy transforms float32 in double precision, at half the speed.
             np.fft.rfft(frames[:n], norm="forward", out=bins[:n])
             _square(bins[:n].view(np.float32).ravel(), np.float32(FULL_SCALE * fft), power[t : t + n].ravel())
@@ -99,10 +99,13 @@ def _span(samples: Array, start: int, size: int) -> Array:
 
 
 @kernel
-def _cut(
+def _extract_frames(
     samples: Array, hop: int, taper: Array, emphasis: float, dc_weight: float, out: Array, energy: Array
 ) -> None:
-    """Fill `out` with frames ready for the FFT, and `energy` with theirs before emphasis and taper."""
+    """Cut `samples` into the rows of `out`, with DC removal, pre-emphasis and windowing, ready for the FFT.
+
+    `energy` gets each frame's energy before pre-emphasis and windowing, as with Kaldi's raw energy.
+    """
     length = len(taper)
     for t in range(len(out)):
         frame, row = samples[t * hop : t * hop + length], out[t]

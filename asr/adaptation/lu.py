@@ -24,7 +24,10 @@ def triangular_factor(stats: RowStats, upper: bool) -> Array:
 
 
 def solve_lu(stats: RowStats, start: Array, factors: int) -> Array:
-    """Multiply `start` by upper and lower factors in turn. None can lower Q."""
+    """Refine the transform `start`, (D, D+1), by `factors` triangular factors, upper and lower in turn.
+
+    Each factor is optimal given the earlier ones, so the auxiliary function Q never falls.
+    """
     matrix = start
     for number in range(factors):
         matrix = triangular_factor(stats.through(squared(matrix)), upper=number % 2 == 0) @ squared(matrix)

@@ -1,4 +1,4 @@
-"""What a speaker's speech says about each Gaussian's mean: the statistics of every model-space adapter."""
+"""A speaker's statistics for each Gaussian's mean, shared by MLLR and the eigenvoice adapters."""
 
 from dataclasses import dataclass, replace
 
@@ -14,11 +14,15 @@ from asr.system.system import System
 
 @dataclass(frozen=True, eq=False)
 class MeanStats:
-    """Moving the means by s gains sum(pulls s - precisions s^2 / 2). Only N occupied Gaussians are listed."""
+    """Zeroth- and first-order statistics of the N Gaussians that the adaptation data occupies.
+
+    Shifting their means by s, (N, D), raises the auxiliary function by sum(pulls s - precisions s^2 / 2).
+    """
 
     gaussians: Array
+    """(N,) indices into the model's Gaussians."""
     counts: Array
-    """(N,)."""
+    """(N,) occupancies."""
     precisions: Array
     """(N, D) count / variance."""
     pulls: Array
@@ -26,7 +30,7 @@ class MeanStats:
 
     @classmethod
     def of(cls, gmm: Gmm, frames: Array, posteriors: Posteriors) -> "MeanStats":
-        """`posteriors` are of Gaussians."""
+        """Accumulate from `frames`, (T, D), and their Gaussian-level posteriors."""
         seen, index = np.unique(posteriors.index, return_inverse=True)
         moments = replace(posteriors, index=index, size=len(seen)).moments(frames)
         counts, variances = moments.counts[:, None], gmm.variances[seen]
@@ -35,18 +39,22 @@ class MeanStats:
         )
 
     @classmethod
-    def heard(cls, system: System, evidence: AdaptationData, silence_weight: float = 0.0) -> "MeanStats":
-        return cls.of(system.model.gmm, evidence.frames(system), evidence.posteriors(system, silence_weight))
+    def heard(cls, system: System, data: AdaptationData, silence_weight: float = 0.0) -> "MeanStats":
+        return cls.of(system.model.gmm, data.frames(system), data.posteriors(system, silence_weight))
 
     def rows(self, gmm: Gmm, member: Array) -> RowStats:
-        """For the change W - [I 0] in a transform of the means where `member`, (G,), is true."""
+        """MLLR statistics for the Gaussians where `member`, (G,), is true. They solve for W - [I 0]."""
         own = member[self.gaussians]
         means = gmm.means[self.gaussians[own]]
         return RowStats.of(self.counts[own].sum(), means, self.precisions[own], self.pulls[own])
 
 
 def transform_shifts(means: Array, classes: Array, changes: Array) -> Array:
-    """(G, D) how far means move under their classes' changes W - [I 0], (C, D, D+1). Class -1 stays."""
+    """(G, D) the shift of each mean under its regression class's MLLR transform.
+
+    `changes`, (C, D, D+1), holds W - [I 0] for each class. Means whose entry in `classes`, (G,), is -1 do not
+    move.
+    """
     shifts = np.zeros_like(means)
     for number, change in enumerate(changes):
         own = np.flatnonzero(classes == number)

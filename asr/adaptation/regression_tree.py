@@ -1,4 +1,4 @@
-"""Classes of Gaussians that lie near each other, and so may share a transform."""
+"""The regression class tree for MLLR: classes of nearby Gaussians that share a transform."""
 
 import numpy as np
 
@@ -7,13 +7,14 @@ from asr.arrays import Array, Params
 from asr.system.adaptation_data import pdf_weights
 
 SILENCE, SPEECH = 0, 1
-"""The two roots."""
+"""The node numbers of the tree's two roots."""
 
 
 def grow_tree(model: AcousticModel, classes: int) -> Params:
-    """`leaf`, (G,), and `parent`, (nodes,), which is -1 for the roots and else an earlier node.
+    """Build a binary regression class tree with up to `classes` leaves of speech, and one of silence.
 
-    Silence stays whole. The most scattered class of speech is halved until there are `classes`.
+    The leaf whose means are most scattered is split each time. Returns `leaf`, (G,), each Gaussian's node,
+    and `parent`, (nodes,), which is -1 for the roots and otherwise an earlier node.
     """
     gmm = model.gmm
     points, weights = gmm.means / np.sqrt(gmm.variances.mean(axis=0)), gmm.counts + 1e-3
@@ -34,7 +35,7 @@ def grow_tree(model: AcousticModel, classes: int) -> Params:
 
 
 def _halve(points: Array, weights: Array) -> Array:
-    """Weighted 2-means, begun from a cut across the principal axis."""
+    """(N,) each point's side in a weighted 2-means split, initialised across the principal axis."""
     points = points - weights @ points / weights.sum()
     side = points @ np.linalg.eigh((points.T * weights) @ points)[1][:, -1] > 0
     for _ in range(10):

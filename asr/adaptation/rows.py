@@ -1,6 +1,7 @@
-"""The statistics of an affine transform W = [A b], whose rows meet in no term but the Jacobian.
+"""Sufficient statistics of an affine transform W = [A b], for MLLR and fMLLR alike (Gales 1998).
 
-They serve transforms of means and of features alike (Gales 1998):
+With diagonal covariances the auxiliary function is a sum over the rows w_i of W, apart from the Jacobian
+term, which only fMLLR has:
 
     Q(W) = count log|A| + sum_i (w_i k_i' - w_i G_i w_i' / 2)
 """
@@ -17,7 +18,7 @@ from asr.runtime.jit import bare_kernel
 
 Structure = Literal["full", "diagonal"]
 CHUNK = 128
-"""Vectors in one single-precision product. Their pairs then fit the processor's cache."""
+"""Vectors in one float32 matrix product; few enough for their outer products to fit the CPU's cache."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,18 +42,18 @@ class RowStats(Additive):
         return cls(1.0, params["linear"], params["quadratic"])
 
     def as_params(self) -> Params:
-        """Of one frame."""
+        """The statistics scaled to a count of one frame, for storing as a prior."""
         return {"linear": self.linear / self.count, "quadratic": self.quadratic / self.count}
 
     def __mul__(self, factor: float) -> "RowStats":
         return RowStats(factor * self.count, factor * self.linear, factor * self.quadratic)
 
     def through(self, square: Array) -> "RowStats":
-        """As if every z had been `square` @ z."""
+        """The statistics after every extended input z is replaced by `square` @ z. `square` is (D+1, D+1)."""
         return RowStats(self.count, self.linear @ square.T, square @ self.quadratic @ square.T)
 
     def slope(self, matrix: Array) -> Array:
-        """(D, D+1) the gradient of Q without its Jacobian."""
+        """(D, D+1) the gradient of Q at W = `matrix`, without the Jacobian term."""
         return self.linear - (self.quadratic @ matrix[:, :, None])[:, :, 0]
 
     def solve(self, right: Array, free: Array) -> Array:
@@ -62,7 +63,10 @@ class RowStats(Additive):
 
 
 def further_prior(frames: float, ample: float) -> float:
-    """Prior frames to add when speech is short: it then holds few sounds, and says less than its length."""
+    """Extra frames of prior for a speaker with fewer than `ample` frames of adaptation data.
+
+    Short speech covers few phones, so it supports a transform less than its frame count suggests.
+    """
     return 400 * max(ample / max(frames, 1) - 1, 0)
 
 
@@ -83,7 +87,10 @@ def free_entries(dim: int, structure: Structure) -> Array:
 
 
 def _weighted_outer_products(columns: Array, weights: Array) -> Array:
-    """One matrix product with the packed upper triangles of the columns' outer products."""
+    """(D, Z, Z) sum_n weights[n, i] z_n z_n', for `columns` z_n, (Z, N), and `weights`, (N, D).
+
+    Only the upper triangles are computed, packed so that a chunk takes one matrix product.
+    """
     size, total = columns.shape
     place, weights = _packed_places(size), weights.astype(np.float32, copy=False)
     packed = np.zeros((size * (size + 1) // 2, weights.shape[1]))

@@ -1,4 +1,4 @@
-"""From a recording, or a user's array, to mono float32 samples at the model's rate."""
+"""Loading a recording, or converting a user's array, as mono float32 samples at the model's rate."""
 
 import io
 import subprocess
@@ -30,10 +30,10 @@ def load_audio(utterance: Utterance, rate: int) -> Array:
                 file.seek(first - lead)
             samples = file.read(last - first + lead, dtype="float32")[lead:]
         except soundfile.LibsndfileError as error:
-            raise _refusal(source, f"the audio is damaged ({error.error_string}); copy it again") from None
+            raise _error(source, f"the audio is damaged ({error.error_string}); copy it again") from None
     if samples.ndim == 2 and source.channel is not None:
         samples = samples[:, source.channel]
-    samples = _conform(samples, file.samplerate, rate, name_of(source))
+    samples = _mono_resampled(samples, file.samplerate, rate, name_of(source))
     for effect in utterance.effects:
         samples = effect(samples, rate)
     return np.clip(samples, -1, 1).astype(np.float32, copy=False) if utterance.effects else samples
@@ -59,11 +59,11 @@ def to_mono_rate(samples: Array, rate: int, target_rate: int) -> Array:
     if samples.dtype.kind != "f":
         floats /= 2.0 ** (15 if samples.itemsize == 8 else 8 * samples.itemsize - 1)
         floats -= samples.dtype.kind == "u"
-    return _conform(floats, rate, target_rate, "the audio array")
+    return _mono_resampled(floats, rate, target_rate, "the audio array")
 
 
 def name_of(source: AudioSource) -> str:
-    """The recording as messages name it."""
+    """The recording's path or command, for error messages."""
     return str(source.path) if source.command is None else f"`{source.command}`"
 
 
@@ -81,19 +81,17 @@ def open_audio(source: AudioSource, output: bytes | None) -> soundfile.SoundFile
     try:
         file = soundfile.SoundFile(source.path if output is None else io.BytesIO(output))
     except (soundfile.LibsndfileError, TypeError, UnicodeError):  # TypeError: a name that ends in .raw
-        raise _refusal(source, _why_unreadable(source.path, output)) from None
+        raise _error(source, _why_unreadable(source.path, output)) from None
     if file.frames == _UNKNOWN_LENGTH:
         file.close()
-        raise _refusal(source, "the audio is cut short or does not state its length; convert it to WAV")
+        raise _error(source, "the audio is cut short or does not state its length; convert it to WAV")
     return file
 
 
 def frame_span(source: AudioSource, file: soundfile.SoundFile) -> tuple[int, int]:
     """The source's first and one-past-last sample, clipped to the recording. Checks its channel too."""
     if source.channel is not None and not 0 <= source.channel < file.channels:
-        raise _refusal(
-            source, f"there is no channel {source.channel}: it has {file.channels}, counted from 0"
-        )
+        raise _error(source, f"there is no channel {source.channel}: it has {file.channels}, counted from 0")
     rate, frames = file.samplerate, file.frames
     last = frames if source.end is None else round(min(source.end * rate, frames))
     return round(min(source.start * rate, last)), last
@@ -119,11 +117,14 @@ def _output_for(utterance: Utterance) -> bytes | None:
 
 @lru_cache(maxsize=4)
 def _recent_output(command: str, recording_digest: str) -> bytes:
-    """Lets neighbouring segments share one run. The digest in the key keeps out stale output."""
+    """Cache a command's output, so that the segments of one recording run it only once.
+
+    `recording_digest` is there only for the cache key, so that a changed recording is read again.
+    """
     return run_command(command)
 
 
-def _conform(samples: Array, rate: int, target_rate: int, name: str) -> Array:
+def _mono_resampled(samples: Array, rate: int, target_rate: int, name: str) -> Array:
     if samples.ndim == 2:
         samples = samples @ np.full(samples.shape[1], 1 / samples.shape[1], np.float32)
     samples = np.ascontiguousarray(samples)
@@ -156,5 +157,5 @@ def _why_unreadable(path: Path | None, output: bytes | None) -> str:
     return "this is not audio in a readable format, or it is damaged; convert it to WAV or FLAC"
 
 
-def _refusal(source: AudioSource, message: str) -> AsrError:
+def _error(source: AudioSource, message: str) -> AsrError:
     return AsrError(f"{name_of(source)}: {message}")

@@ -41,7 +41,7 @@ def read_kaldi(folder: Path, reading: Reading) -> list[Utterance]:
 
 
 def _listed(folder: Path, reading: Reading) -> tuple[str, dict[str, Utterance]]:
-    """The file that lists the utterances, and those with their audio and features."""
+    """The name of the file that lists the utterances, and the utterances by id, without text or speaker."""
     if not (folder / "wav.scp").is_file():
         return "feats.scp", _features(folder, reading)
     listing, utterances = "wav.scp", _recordings(folder, reading)

@@ -43,7 +43,7 @@ def has_header(path: Path) -> bool:
 def read_manifest(path: Path, reading: Reading) -> list[Utterance]:
     rows = dict(_rows(path, reading))
     roots = reading.roots(path.parent)
-    roots.insert(1 + bool(reading.audio_root), path.absolute().parent / "clips")  # Common SpeakerState
+    roots.insert(1 + bool(reading.audio_root), path.absolute().parent / "clips")  # Common Voice
     names = ids_for([Path(row["audio"].replace("\\", "/")).with_suffix("") for row in rows.values()])
     transcribed = any(row.get("text") for row in rows.values())
     utterances = []
@@ -66,7 +66,7 @@ def read_manifest(path: Path, reading: Reading) -> list[Utterance]:
 
 
 def _rows(path: Path, reading: Reading) -> Iterator[tuple[str, Row]]:
-    """Each row's `file:line` and known columns, with decimal points in its times."""
+    """Yield each row's `file:line` and its known columns, with decimal commas in times made points."""
     lines = [line for _, line in read_lines(path)]
     skipped, delimiter, header = _find_header(path, lines)
     columns = _columns(header, f"{path}:{skipped + 1}", reading)
@@ -96,7 +96,7 @@ def _rows(path: Path, reading: Reading) -> Iterator[tuple[str, Row]]:
 
 def _records(path: Path, lines: list[str], skip: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     if delimiter == "\t" and len({line.count("\t") for line in lines[skip - 1 :] if line.strip()}) == 1:
-        # No cell spans a tab or a line, so a stray quote is text, as it is in Common SpeakerState.
+        # No cell spans a tab or a line, so a stray quote is text, as it is in Common Voice.
         for number, line in enumerate(lines[skip:], skip + 1):
             yield number, [_unquoted(cell.strip()) for cell in line.split("\t")]
         return

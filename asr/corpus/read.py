@@ -60,7 +60,7 @@ def read_corpus(
 
 
 def is_listing(path: Path) -> bool:
-    """Whether a file's name is that of a list of utterances."""
+    """Whether the file is named like a list of utterances: a manifest, an MLF, a wav.scp and so on."""
     by_suffix = _suffix(path) in (*_MANIFESTS, ".fileids", ".transcription", ".mlf")
     return by_suffix or is_lhotse(path) or path.name in ("wav.scp", "feats.scp")
 

@@ -21,7 +21,7 @@ def words_of(transcript: str) -> tuple[str, ...]:
 
 
 def safe_id(name: str) -> str:
-    """The name as one field of a Kaldi table."""
+    """The name with whitespace replaced by `_`, so that it can be a key in a Kaldi table."""
     return "_".join(nfc(name).split()).encode(errors="replace").decode()  # a file's name may not be text
 
 
@@ -31,7 +31,10 @@ def is_count(text: str) -> bool:
 
 
 def ids_for(names: Sequence[Path]) -> list[str]:
-    """Ids for paths without suffixes: their last parts if those differ, or else all that differs in them."""
+    """Utterance ids for paths without suffixes.
+
+    An id is the file's name, preceded by as many parent folders as it takes to make all ids distinct.
+    """
     keep = 1
     distinct = len(set(names))
     while len({name.parts[-keep:] for name in names}) < distinct:
@@ -46,7 +49,10 @@ def entries(path: Path) -> Iterator[tuple[str, str]]:
 
 @dataclass
 class Reading:
-    """One reading of one corpus. Readers report problems here and carry on, so that all are listed."""
+    """The options and the problems found so far while one corpus is read.
+
+    Readers report a problem here and carry on, so that the user sees all the problems at once.
+    """
 
     audio_root: Path | None = None
     allow_commands: bool = False
@@ -97,9 +103,9 @@ class Reading:
 
 
 def locate(name: str, roots: Sequence[Path]) -> Path:
-    """The audio file that a corpus names, with or without its suffix.
+    """Find the audio file that a corpus names, with or without its suffix, under the first root that has it.
 
-    A file that is nowhere gets its place under the first root, for `survey` to report.
+    If there is none, the path under the first root is returned, and `survey` later reports it as missing.
     """
     spellings = dict.fromkeys([name, os.path.expanduser(name.replace("\\", "/"))])  # noqa: PTH111
     suffixes = [""] if Path(name).suffix.lower() in AUDIO_SUFFIXES else ["", *_SUFFIXES]

@@ -23,7 +23,7 @@ _DAMAGED = (
 
 
 def read_features(source: StoredFeatures) -> Array:
-    """(T, D) float32, all finite."""
+    """One utterance's features, (T, D) float32. A damaged or non-finite matrix raises AsrError."""
     path, place = source.path, f"{source.path}:{source.entry}".removesuffix(":")
     try:
         with path.open("rb") as file:
@@ -69,7 +69,7 @@ def _read_htk(content: bytes) -> Array:
 
 
 def write_htk(path: Path, frames: Array, hop_seconds: float) -> None:
-    """Of the kind USER."""
+    """Write (T, D) features as an HTK parameter file of kind USER."""
     if frames.shape[1] >= 1 << 13:
         raise AsrError("an HTK file holds at most 8,191 dimensions; choose another format")
     header = _HTK_HEADER.pack(len(frames), round(hop_seconds * 1e7), 4 * frames.shape[1], _USER)

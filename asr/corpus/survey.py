@@ -1,4 +1,4 @@
-"""A quick look at every recording: its length, rate and digest, or why it cannot be used."""
+"""Scanning a corpus's recordings for their length, rate and digest, or the reason they cannot be used."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -25,7 +25,10 @@ LONGEST_UTTERANCE = 300.0
 
 
 def survey(utterances: Iterable[Utterance]) -> tuple[list[Utterance], list[Skipped]]:
-    """The usable utterances with `seconds`, `rate` and `content` filled in, and the rest. Order is kept."""
+    """Scan the audio without decoding it, and return the usable utterances and the skipped ones.
+
+    The usable ones have `seconds`, `rate` and `content` filled in. Both lists keep the input's order.
+    """
     recordings: dict[Path | str | None, list[tuple[int, Utterance]]] = defaultdict(list)
     results: dict[int, Utterance | Skipped] = {}
     for index, utterance in enumerate(utterances):
@@ -46,7 +49,7 @@ def survey(utterances: Iterable[Utterance]) -> tuple[list[Utterance], list[Skipp
 
 
 def refuse_long(utterances: Iterable[Utterance]) -> None:
-    """Training and test sets are made of utterances that can be searched whole."""
+    """Raise AsrError if an utterance is too long to be aligned or decoded in one piece."""
     if long := [u for u in utterances if u.seconds > LONGEST_UTTERANCE]:
         others = f", and {len(long) - 1} others are too long as well" if len(long) > 1 else ""
         raise AsrError(
@@ -65,12 +68,12 @@ def model_rate(utterances: Iterable[Utterance]) -> int:
 
 
 def narrow_band(utterances: Iterable[Utterance], rate: int) -> list[Utterance]:
-    """The surveyed utterances that lack the top of the band that a model at `rate` listens to."""
+    """The surveyed utterances sampled below `rate`, which lack the model's highest frequencies."""
     return [utterance for utterance in utterances if utterance.rate < rate]
 
 
 def _with_features(item: Utterance | Skipped, digest_of: Callable[[Path], str]) -> Utterance | Skipped:
-    """Precomputed features are content too. They are opened only where there is no audio."""
+    """Add the digest of any precomputed features to `content`. Without audio, they give the duration too."""
     if isinstance(item, Skipped) or (source := item.features) is None:
         return item
     if item.audio.absent:

@@ -27,36 +27,39 @@ Trained = tuple[list[Array], tuple[Note, ...]]
 
 class ScorerOptions(ClassifierOptions):
     classifier: Literal["mlp", "tree"] = Field(
-        default="mlp", description="A perceptron's bottleneck, or the hierarchical classifier's phone scores."
+        default="mlp", description="An MLP's bottleneck, or the hierarchical classifier's phone scores."
     )
     kernel: Literal["linear", "random"] = Field(
-        default="random", description="Of the tree classifier: linear, or Gaussian by random features."
+        default="random", description="The tree classifier's kernel: linear, or Gaussian by random features."
     )
-    layers: int = Field(default=2, ge=1, le=8, description="The perceptron's hidden layers.")
+    layers: int = Field(default=2, ge=1, le=8, description="Hidden layers of the MLP.")
     units: int | None = Field(
-        default=None, ge=1, le=4096, description="In each. Left out: sized to the data."
+        default=None, ge=1, le=4096, description="Units in each hidden layer. Left out: sized to the data."
     )
     bottleneck: int = Field(default=47, ge=1, le=500, description="Linear units before the softmax.")
     examples: int | None = Field(
         default=None,
         ge=1,
         le=1_000_000_000,
-        description=f"That the perceptron sees. Left out: {PASSES} passes, up to {MOST_EXAMPLES:,}.",
+        description=f"Training examples for the MLP. Left out: {PASSES} passes, up to {MOST_EXAMPLES:,}.",
     )
     perturbation: float = Field(
         default=0.2,
         ge=0,
         le=1,
-        description="Random distortion of its training inputs, in standard deviations.",
+        description="Random distortion of the MLP's training inputs, in standard deviations.",
     )
-    seed: int = Field(default=0, ge=0, lt=2**32, description="Of the classifier's random choices.")
+    seed: int = Field(default=0, ge=0, lt=2**32, description="Random seed of the classifier.")
 
     @property
     def activation(self) -> Activation:
         return "relu" if self.classifier == "mlp" else "cos"
 
     def fit_mlp(self, sample: Sample, model: AcousticModel, pool: Pool) -> Trained:
-        """Up to its bottleneck. The targets are the model's tied states, which label `sample`."""
+        """Train an MLP on the tied states that label `sample`.
+
+        Returns its layers up to the bottleneck, and a plot of the training loss.
+        """
         width = self.units or 32 * int(np.clip(round(math.sqrt(len(sample)) / 100), 2, 12)) - 1
         units = (*[width] * self.layers, self.bottleneck, model.tying.n_pdfs)
         examples = self.examples or min(PASSES * len(sample), MOST_EXAMPLES)
@@ -64,10 +67,10 @@ class ScorerOptions(ClassifierOptions):
         means = np.array([part.mean() for part in np.array_split(losses, min(len(losses), 50))])
         curve = Series("training", np.linspace(0, examples, len(means) + 1)[1:], means)
         caption = f"Layers of {', '.join(map(str, (sample.dim, *units)))} units; {len(sample):,} frames."
-        return layers[:-1], (Plot("tandem: the perceptron", "examples", "cross-entropy", (curve,), caption),)
+        return layers[:-1], (Plot("tandem: the MLP", "examples", "cross-entropy", (curve,), caption),)
 
     def fit_tree(self, sample: Sample, model: AcousticModel) -> Trained:
-        """Up to the score of each vertex."""
+        """Train the hierarchical phone classifier, as layers that output a score for each tree vertex."""
         tree, phones = phone_tree(model, self.tree), np.array(model.tying.phones)
         fitted = self.classifier_for(tree, standardise=False, random_state=self.seed)
         fitted.fit(sample.inputs(), phones[model.tying.pdf_phone][sample.labels])
@@ -78,7 +81,10 @@ class ScorerOptions(ClassifierOptions):
 
 
 def standardised(sample: Sample) -> tuple[Sample, Array, Array]:
-    """With the centre and scale of its frames, which are changed in place."""
+    """Scale the sample's frames in place to zero mean and unit variance.
+
+    Returns the sample, and the mean and standard deviation that were removed, (D,) each.
+    """
     some = sample.frames[:: len(sample.frames) // ENOUGH_FOR_PCA + 1].astype(np.float64)
     centre, scale = (
         some.mean(axis=0).astype(np.float32),
@@ -89,7 +95,10 @@ def standardised(sample: Sample) -> tuple[Sample, Array, Array]:
 
 
 def decorrelated(layers: list[Array], activation: Activation, sample: Sample, dim: int) -> list[Array]:
-    """The layers, with the last giving at most `dim` principal components of its units, at unit variance."""
+    """Fold a PCA into the last layer, so that it outputs at most `dim` uncorrelated units of variance 1.
+
+    Diagonal Gaussians model such features better than the raw outputs.
+    """
     chosen = np.arange(0, len(sample), len(sample) // ENOUGH_FOR_PCA + 1)
     blocks = np.array_split(chosen, math.ceil(len(chosen) / BLOCK))
     scores = np.concatenate([forward(layers, sample.inputs(rows), activation)[-1][:, 1:] for rows in blocks])

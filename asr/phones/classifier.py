@@ -150,7 +150,7 @@ class HierarchicalClassifier(ClassifierMixin, BaseEstimator):
         elif self.structure == "tree":
             yield self.tree, classes, classes
         else:
-            for children in _families(self.tree):
+            for children in _sibling_groups(self.tree):
                 below = self.tree.ancestry[:, children]
                 yield (
                     _flat(len(children)),
@@ -171,7 +171,7 @@ def _flat(size: int) -> Tree:
     return Tree.flat([str(label) for label in range(size)])
 
 
-def _families(tree: Tree) -> list[Array]:
+def _sibling_groups(tree: Tree) -> list[Array]:
     """The children of each internal vertex."""
     return [tree.children(vertex) for vertex in np.unique(tree.parents[1:])]
 
@@ -180,7 +180,7 @@ def _descend(tree: Tree, scores: Array) -> Array:
     """1 for the leaf that is reached by taking the best child at every vertex, and 0 elsewhere."""
     reached = np.zeros_like(scores)
     reached[:, 0] = 1
-    for children in _families(tree):
+    for children in _sibling_groups(tree):
         parent = tree.parents[children[0]]
         reached[np.arange(len(scores)), children[scores[:, children].argmax(axis=1)]] = reached[:, parent]
         reached[:, parent] = 0

@@ -22,7 +22,7 @@ Examples = tuple[Array, Array]
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """Of one classifier on one set."""
+    """The results of one classifier on one test set, for each random seed."""
 
     tree: Tree
     confusions: Array
@@ -38,7 +38,7 @@ class Outcome:
 
     @property
     def errors(self) -> Array:
-        """(seeds,) in percent."""
+        """(seeds,) error rate in percent."""
         return 100 * self._mean(self.tree.distances > 0)
 
     @property
@@ -60,7 +60,7 @@ class Outcome:
 class Comparison:
     tree: Tree
     labels: str
-    """Says where the labels came from."""
+    """A caption that says where the labels came from."""
     sets: dict[str, dict[str, Outcome]]
     """By set, and then by structure."""
     classifiers: dict[str, "HierarchicalClassifier"]
@@ -99,7 +99,10 @@ def compare(
     labels: str,
     standardise: bool = True,
 ) -> Comparison:
-    """`draws` has the training examples and the test sets of each seed, from 0."""
+    """Train and test the tree, flat and greedy classifiers.
+
+    `draws` gives the training examples and the named test sets for each random seed, counted from 0.
+    """
     names, classifiers = np.array(tree.names), {}
     found: dict[str, dict[str, list[Array]]] = {}
     for seed, ((inputs, vertices), tests) in enumerate(draws):

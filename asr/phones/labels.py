@@ -16,13 +16,19 @@ from asr.system.system import System
 
 
 def aligned_labels(system: System, data: Dataset, of_pdf: Array) -> Sharded[Array]:
-    """`of_pdf` has each pdf's label. Garbage, which may be any sound, gets none."""
+    """Each shard's frame labels, (T,), from a forced alignment.
+
+    `of_pdf` maps pdfs to labels. Frames of the garbage phone, which may be any sound, get -1.
+    """
     table = np.append(np.where(system.model.tying.pdf_phone == GARBAGE_ID, -1, of_pdf), -1)
     return data.sharded(lambda alignment: table[alignment.pdf], align(system, data))
 
 
 def corpus_labels(frontend: Frontend, data: Dataset, of_phone: Mapping[str, int]) -> Sharded[Array]:
-    """The label of the phone that the middle of each frame lies in."""
+    """Each shard's frame labels, (T,), from the corpus's own timed phones.
+
+    A frame takes the phone that its centre lies in, and `of_phone` maps phones to labels.
+    """
     hop = frontend.info.hop_seconds
 
     def label(utterance: Utterance, size: int) -> Array:

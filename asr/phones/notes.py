@@ -15,7 +15,11 @@ NEAR = 2
 def phone_error_notes(
     model: AcousticModel, confusions: Counter[tuple[str | None, str | None]], set_name: str = ""
 ) -> tuple[Note, ...]:
-    """From counts of (reference, hypothesis). An insertion or deletion has a None, and no distance."""
+    """A plot and a table of phone substitutions by tree distance.
+
+    `confusions` counts (reference, hypothesis) pairs. Insertions and deletions, in which one side is None,
+    are left out.
+    """
     swaps = {(ref, hyp): times for (ref, hyp), times in confusions.items() if ref and hyp and ref != hyp}
     phones = sorted({phone for pair in swaps for phone in pair} | set(model.tying.phones))
     bundled = fitting_tree(phones)  # a folding may score phones that the model does not have

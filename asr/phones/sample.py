@@ -13,7 +13,7 @@ from asr.system.frames import Batch
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """N examples. A frame is held once, however many examples it is a part of."""
+    """N labelled windows of frames. Windows index into `frames`, so overlapping ones share their memory."""
 
     frames: Array
     windows: Array
@@ -32,7 +32,7 @@ class Sample:
 
 
 def count_labels(data: Dataset, labels: Sharded[Array], size: int) -> Array:
-    """The frames of each label. A frame labelled -1 has none."""
+    """(size,) the number of frames with each label. Frames labelled -1 are not counted."""
     return data.sum(lambda own: np.bincount(own[own >= 0], minlength=size), labels)
 
 
@@ -44,7 +44,10 @@ def draw_sample(
     context: int,
     stride: int = 1,
 ) -> Sample:
-    """The given share of each label's frames, evenly spread over the set."""
+    """Draw the fraction `shares[label]` of each label's frames, evenly spread over the data.
+
+    Each example is a window of `context` frames on either side, `stride` frames apart.
+    """
 
     def draw(batch: Batch, own: Array, phase: float) -> Sample:
         order = np.argsort(own, kind="stable")[np.count_nonzero(own < 0) :]

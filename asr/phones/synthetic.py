@@ -18,6 +18,9 @@ def complete_tree(branches: int, depth: int) -> Tree:
 
 
 def draw(tree: Tree, each: int, deviation: float, random: np.random.Generator) -> tuple[Array, Array]:
-    """Inputs and vertices, `each` for every vertex. An input marks the vertex's path, in Gaussian noise."""
+    """Draw `each` examples of every vertex, as inputs, (N, V), and vertices, (N,).
+
+    An input is 1 at the vertex and its ancestors and 0 elsewhere, plus Gaussian noise.
+    """
     vertices = np.repeat(np.arange(len(tree)), each)
     return tree.ancestry[vertices] + random.normal(0, deviation, (len(vertices), len(tree))), vertices

@@ -41,7 +41,11 @@ def _places(tree: Tree, phones: Sequence[str]) -> tuple[dict[str, int], list[str
 
 
 def _cut_to(tree: Tree, phones: Sequence[str], places: dict[str, int]) -> Tree:
-    """Phones that share a vertex become its children. Unplaced silence and garbage hang from the root."""
+    """Prune the tree to the given phones, whose vertices are in `places`.
+
+    Phones that share a vertex, such as AH0 and AH1, become its children. Silence and garbage, if the tree
+    lacks them, become children of the root.
+    """
     sharing = np.bincount(list(places.values()), minlength=len(tree))
     names = list(tree.names)
     for phone, vertex in places.items():

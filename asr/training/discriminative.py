@@ -1,4 +1,4 @@
-"""Numerator and denominator posteriors, for any estimator that opposes the reference to its rivals."""
+"""Numerator and denominator posteriors for discriminative training, as in MMI."""
 
 from dataclasses import dataclass, replace
 
@@ -20,25 +20,31 @@ from asr.system.frames import Batch
 from asr.system.system import System
 
 DENOMINATOR = Beam(lm_weight=12.0, width=11.0, max_active=1000, lattice_width=6.0)
-"""Its LM weight is one over the acoustic scale."""
+"""The beam for denominator searches. Its LM weight is the inverse of the acoustic scale."""
 
 
 def weak_graph(system: System, data: Dataset, order: int = 1) -> Graph:
-    """Of an n-gram of the training text that is too weak to hide the model's confusions."""
+    """The decoding graph of a weak n-gram of the training text, by default a unigram.
+
+    A strong language model would hide the acoustic confusions that discriminative training learns from.
+    """
     sentences = [words for shard in data.shards for words in shard.transcripts]
     lm = estimate_ngram(sentences, order=order, smoothing="witten_bell").word_graph()
     return decoding_graph(lm, system.lexicon, system.model.tying)
 
 
 def denominator_graphs(system: System, data: Dataset, beam: Beam = DENOMINATOR) -> Sharded[list[Graph]]:
-    """For each speaker of each shard, the parts of the weak graph that compete on its utterances."""
+    """One denominator graph for each speaker of each shard, in the role of Kaldi's denominator lattices.
+
+    It is the part of `weak_graph` that survives a beam search of that speaker's utterances.
+    """
     graph, model = weak_graph(system, data), system.model
 
     def narrow(shard: Shard, batch: Batch) -> list[Graph]:
         parts = (batch.part(span) for _, span in shard.spans())
         return [search(graph, model, part.frames, part.bounds, beam).trellis.subgraph() for part in parts]
 
-    return data.sharded(narrow, data.shards, features_of(system, data), description="finding rivals")
+    return data.sharded(narrow, data.shards, features_of(system, data), description="denominator graphs")
 
 
 def path_posteriors(
@@ -49,10 +55,11 @@ def path_posteriors(
     boost: float = 0.0,
     reference: Alignment | None = None,
 ) -> tuple[Posteriors, Array]:
-    """The posteriors of pdfs over all of a graph's paths, and each utterance's log total probability.
+    """Forward-backward over a graph: the pdf posteriors, and each utterance's total log probability.
 
-    A transcript graph gives the numerator, and a rival graph the denominator. With `boost`, a path loses
-    that much for each frame on which it has the reference's phone (Povey et al. 2008).
+    A transcript graph gives the numerator posteriors, and a denominator graph the denominator's. With
+    `boost`, a path's score is lowered by that much for each frame on which it has the phone of `reference`,
+    as in boosted MMI (Povey et al. 2008).
     """
     trellis = search(graph, model, batch.frames, batch.bounds, beam).trellis
     scores = trellis.scores(beam.lm_weight, beam.word_penalty)
@@ -66,7 +73,7 @@ def path_posteriors(
 
 @dataclass(frozen=True, eq=False)
 class Contrast:
-    """Posteriors of pdfs, with what both sides share on a frame cancelled."""
+    """Numerator and denominator pdf posteriors, after cancelling the mass that they share on each frame."""
 
     numerator: Posteriors
     denominator: Posteriors
@@ -74,14 +81,14 @@ class Contrast:
     """The sum over frames of the denominator's posterior for the reference's pdf."""
 
     @classmethod
-    def of(cls, reference: Alignment, rivals: Posteriors, smallest: float = 2e-3) -> "Contrast":
-        same = rivals.index == reference.pdf[rivals.frame]
-        shared = np.bincount(rivals.frame[same], rivals.weight[same], len(reference.pdf))
-        others = rivals.scaled(~same & (reference.pdf >= 0)[rivals.frame])
+    def of(cls, reference: Alignment, competing: Posteriors, smallest: float = 2e-3) -> "Contrast":
+        same = competing.index == reference.pdf[competing.frame]
+        shared = np.bincount(competing.frame[same], competing.weight[same], len(reference.pdf))
+        others = competing.scaled(~same & (reference.pdf >= 0)[competing.frame])
         merged = sparse.csr_array(
-            (others.weight, (others.frame, others.index)), (len(shared), rivals.size)
+            (others.weight, (others.frame, others.index)), (len(shared), competing.size)
         ).tocoo()
-        denominator = Posteriors(merged.row, merged.col, merged.data, rivals.size).scaled(
+        denominator = Posteriors(merged.row, merged.col, merged.data, competing.size).scaled(
             merged.data > smallest
         )
         mass = np.bincount(denominator.frame, denominator.weight, len(shared))

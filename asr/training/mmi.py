@@ -36,11 +36,11 @@ class Mmi(TrainStage):
     name = "mmi"
     iterations: int = Field(default=4, ge=1, le=100, description="Extended Baum-Welch updates.")
     boost: float = Field(
-        default=0.1, ge=0, le=10, description="Extra weight of a rival for each wrong frame."
+        default=0.1, ge=0, le=10, description="Boost of a competing path for each frame with a wrong phone."
     )
-    smoothing: float = Field(default=400.0, ge=0, description="Frames of the previous model in each update.")
+    smoothing: float = Field(default=400.0, ge=0, description="I-smoothing: frames of the previous model.")
     step: float = Field(default=2.0, gt=0, description="The constant E; smaller takes larger steps.")
-    acoustic_scale: float = Field(default=0.07, gt=0, le=1, description="Smaller makes more rivals count.")
+    acoustic_scale: float = Field(default=0.07, gt=0, le=1, description="Smaller lets more paths compete.")
 
     def train(self, system: System, data: Dataset) -> System:
         beam = replace(DENOMINATOR, lm_weight=1 / self.acoustic_scale)

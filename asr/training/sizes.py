@@ -1,9 +1,9 @@
-"""How large a model the training speech can support."""
+"""Default numbers of tied states and Gaussians, from the hours of training speech."""
 
 from asr.system.dataset import Dataset
 
 COPY_WORTH = 0.25
-"""An augmented copy adds this much of the evidence that new speech would."""
+"""An hour of augmented copies counts as this many hours of new speech."""
 
 
 def _hours(data: Dataset) -> float:

@@ -27,8 +27,11 @@ def seed_of(*parts: Any) -> int:
     return int(digest(*parts)[:16], 16)
 
 
-def talker(u: Utterance) -> tuple[str, str]:
-    """Utterances that agree in this are normalised together, so they get the same surroundings."""
+def session(u: Utterance) -> tuple[str, str]:
+    """The speaker and condition of an utterance, for seeding its noise, channel or room.
+
+    Utterances that share both are normalised together, so they must be distorted alike.
+    """
     return u.speaker or u.id, u.condition
 
 

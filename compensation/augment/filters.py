@@ -11,7 +11,7 @@ from asr.arrays import Array
 from asr.corpus.utterance import Utterance
 from asr.runtime.digest import digest, source_digest
 from asr.system.stage import AugmentStage
-from compensation.augment.copying import ONE_OR_MORE, copy_of, seed_of, talker
+from compensation.augment.copying import ONE_OR_MORE, copy_of, seed_of, session
 from compensation.augment.signals import SPEECH_BAND, convolved, filtered, ripple, unclipped
 
 Response = Literal["telephone", "muffled", "thin", "random"]
@@ -55,7 +55,7 @@ class Channel(AugmentStage):
         self, utterances: Sequence[Utterance], train: Sequence[Utterance], role: str
     ) -> list[Utterance]:
         return [
-            copy_of(u, Filtered(response, seed_of(self.seed, role, talker(u))), response)
+            copy_of(u, Filtered(response, seed_of(self.seed, role, session(u))), response)
             for response in self.response
             for u in utterances
         ]
@@ -73,7 +73,7 @@ class Room:
         return digest(source_digest(__name__), self.rt60, self.direct_db, self.seed)
 
     def impulse_response(self, rate: int) -> Array:
-        """Of unit energy: the direct sound at lag 0, then noise that falls by 60 dB in `rt60` seconds."""
+        """A unit-energy room response: the direct sound, then noise that decays 60 dB in `rt60` seconds."""
         seconds = np.arange(1, int(self.rt60 * rate)) / rate
         tail = np.random.default_rng(self.seed).normal(size=len(seconds)) * 1000 ** (-seconds / self.rt60)
         response = np.r_[10 ** (self.direct_db / 20), tail / np.linalg.norm(tail)]
@@ -100,7 +100,7 @@ class Reverb(AugmentStage):
         self, utterances: Sequence[Utterance], train: Sequence[Utterance], role: str
     ) -> list[Utterance]:
         return [
-            copy_of(u, Room(rt60, self.direct_db, seed_of(self.seed, role, talker(u))), f"reverb_{rt60:g}s")
+            copy_of(u, Room(rt60, self.direct_db, seed_of(self.seed, role, session(u))), f"reverb_{rt60:g}s")
             for rt60 in self.rt60
             for u in utterances
         ]

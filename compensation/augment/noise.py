@@ -18,7 +18,7 @@ from asr.corpus.utterance import AudioSource, Utterance
 from asr.errors import AsrError
 from asr.runtime.digest import digest, source_digest
 from asr.system.stage import AugmentStage
-from compensation.augment.copying import ONE_OR_MORE, copy_of, seed_of, talker
+from compensation.augment.copying import ONE_OR_MORE, copy_of, seed_of, session
 from compensation.augment.signals import band_power, unclipped
 from compensation.augment.sounds import Babble, Disguised, Recording, Sound, Synthetic, loop_of, stretch_of
 
@@ -26,7 +26,7 @@ BuiltIn = Literal["white", "pink", "modulated", "varied", "babble"]
 Source = Annotated[BuiltIn | Path, Field(union_mode="left_to_right")]
 TRAINING_COPIES = 3
 BABBLE_SECONDS = 240.0
-"""Of speech, shared among the voices."""
+"""Seconds of training speech that babble is made from, over all its talkers."""
 SHORTEST_RECORDING = 0.2
 
 
@@ -108,7 +108,7 @@ class Noise(AugmentStage):
         return [
             copy_of(u, Mixed(sound, snr, seed_of(self.seed, role, u.id, name, snr)), f"{name}_{snr:g}dB")
             for u in utterances
-            for name, snr, sound in conditions(talker(u))
+            for name, snr, sound in conditions(session(u))
         ]
 
     def _named(self) -> dict[str, str | Utterance]:
@@ -121,7 +121,7 @@ class Noise(AugmentStage):
         return named
 
     def _fixed_sound(self, noise: str | Utterance, train: Sequence[Utterance], role: str) -> Sound | None:
-        """None for noise that is synthesised for each speaker."""
+        """The noise that all speakers share, or None if it is synthesised for each speaker."""
         if isinstance(noise, Utterance):
             return _half(noise, second=role == "test")
         return _babble(train, role == "test", self.seed) if noise == "babble" else None
@@ -154,7 +154,7 @@ def _half(noise: Utterance, second: bool) -> Recording:
 
 
 def _babble(train: Sequence[Utterance], second: bool, seed: int) -> Babble:
-    """Test sets and the others each get half of the training utterances."""
+    """Babble from one half of the training utterances: the `second` for test sets, else the first."""
     shuffled = sorted((u for u in train if u.source is None), key=lambda u: seed_of(seed, u.id))[second::2]
     if not shuffled:
         raise AsrError("babble is made of the training speech, and needs two utterances or more")

@@ -20,29 +20,32 @@ def band_power(samples: Array, rate: int) -> float:
 
 
 def filtered(samples: Array, rate: int, gain: Callable[[Array], Array]) -> Array:
-    """With no delay. `gain` maps frequencies in Hz to amplitudes, and should be smooth."""
+    """Apply a zero-phase filter. `gain` maps frequencies in Hz to amplitudes, and should be smooth."""
     size = fft.next_fast_len(len(samples) + rate // 10, real=True)
     response = gain(fft.rfftfreq(size, 1 / rate)).astype(np.float32)
     return fft.irfft(fft.rfft(samples, size) * response, size)[: len(samples)]
 
 
 def convolved(samples: Array, response: Array) -> Array:
-    """Cut to the length of `samples`."""
+    """Convolve with an impulse response, and cut the result to the length of `samples`."""
     size = fft.next_fast_len(len(samples) + len(response), real=True)
     return fft.irfft(fft.rfft(samples, size) * fft.rfft(response, size), size)[: len(samples)]
 
 
 def octaves(hz: Array) -> Array:
-    """Above 1 kHz, and level below 50 Hz."""
+    """Frequencies as octaves above 1 kHz. Those below 50 Hz count as 50 Hz."""
     return np.log2(np.maximum(hz, 50) / 1000)
 
 
 def ripple(hz: Array, rng: np.random.Generator, decibels: float) -> Array:
-    """A random curve of gains, with a knot of this deviation at each octave."""
+    """Random amplitude gains at `hz`, interpolated between knots an octave apart.
+
+    `decibels` is the standard deviation of the gain at a knot.
+    """
     knots = np.arange(-5, 7) + rng.uniform(-0.5, 0.5)
     return 10 ** (np.interp(octaves(hz), knots, rng.normal(0, decibels, len(knots))) / 20)
 
 
 def unclipped(samples: Array) -> Array:
-    """Turned down as a whole if it would clip."""
+    """The samples, scaled down if their peak is above 1."""
     return samples / max(1.0, float(np.abs(samples).max()))

@@ -17,7 +17,7 @@ from compensation.augment.signals import filtered, octaves, ripple
 
 LOOP_SECONDS = 8
 TALKERS = 8
-"""Voices heard at once in babble."""
+"""Simultaneous talkers in babble."""
 
 
 class Sound(Hashable, Protocol):
@@ -33,7 +33,7 @@ def loop_of(sound: Sound, rate: int) -> Array:
 
 
 def stretch_of(loop: Array, size: int, rng: np.random.Generator) -> Array:
-    """From a random place. It tries to pass over gaps of digital silence."""
+    """`size` samples from a random place in the loop, wrapping around. All-zero stretches are redrawn."""
     for start in rng.integers(len(loop), size=100).tolist():
         head = loop[start : start + size]
         stretch = np.concatenate([head, np.resize(loop[: size - len(head)], size - len(head))])
@@ -63,7 +63,7 @@ class Babble:
         return digest([u.content for u in self.speech])
 
     def loop(self, rate: int) -> Array:
-        """The utterances, equally loud and end to end, wound onto one loop."""
+        """Join the utterances at equal power, cut the result into TALKERS equal parts, and add those up."""
         parts = [samples for u in self.speech if (samples := load_audio(u, rate)).any()]
         stream = np.concatenate([np.zeros(TALKERS), *(part / np.sqrt(np.mean(part**2)) for part in parts)])
         return stream[len(stream) % TALKERS :].reshape(TALKERS, -1).sum(axis=0)
@@ -71,7 +71,7 @@ class Babble:
 
 @dataclass(frozen=True)
 class Disguised:
-    """A stretch of another sound, at another speed and in another colour."""
+    """A random stretch of another sound, resampled and filtered at random so that it is not memorised."""
 
     sound: Sound
     seed: int
@@ -101,30 +101,33 @@ class Synthetic:
         if self.kind == "varied":
             return _scene(rng, rate)
         noise = _coloured(rng, rate, 0.0 if self.kind == "white" else -3.0, 0.0)
-        return noise * _swell(rng, rate, 4.0, 6.0) if self.kind == "modulated" else noise
+        return noise * _envelope(rng, rate, 4.0, 6.0) if self.kind == "modulated" else noise
 
 
-def _coloured(rng: np.random.Generator, rate: int, slope: float, ripple_db: float) -> Array:
-    """Gaussian noise of unit power around 1 kHz, whose spectrum rises by `slope` dB an octave."""
+def _coloured(rng: np.random.Generator, rate: int, tilt: float, ripple_db: float) -> Array:
+    """Gaussian noise of unit power around 1 kHz, whose spectrum rises by `tilt` dB an octave."""
     hz = fft.rfftfreq(LOOP_SECONDS * rate, 1 / rate).astype(np.float32)
-    gains = (10 ** (slope * octaves(hz) / 20) * ripple(hz, rng, ripple_db)).astype(np.float32)
+    gains = (10 ** (tilt * octaves(hz) / 20) * ripple(hz, rng, ripple_db)).astype(np.float32)
     gains /= np.sqrt(np.mean(gains[np.abs(octaves(hz)) < 1.75] ** 2))
     return fft.irfft(rng.standard_normal(2 * len(hz), np.float32).view(np.complex64) * gains)
 
 
-def _swell(rng: np.random.Generator, rate: int, hz: float, decibels: float) -> Array:
-    """Gains that wander with this deviation, turning about `hz` times a second."""
+def _envelope(rng: np.random.Generator, rate: int, hz: float, decibels: float) -> Array:
+    """A random amplitude envelope for one loop, with `hz` knots a second of deviation `decibels`."""
     knots = 10 ** (rng.normal(0, decibels, (max(2, round(hz * LOOP_SECONDS)), 1)).astype(np.float32) / 20)
     ramp = np.linspace(0, 1, LOOP_SECONDS * rate // len(knots) + 1, endpoint=False, dtype=np.float32)
     return (knots + (np.roll(knots, -1) - knots) * ramp).ravel()[: LOOP_SECONDS * rate]
 
 
 def _scene(rng: np.random.Generator, rate: int) -> Array:
-    """A background that drifts, and two weaker sources that come and go, each of its own colour."""
-    slope = rng.uniform(-10, 1)
-    scene = _coloured(rng, rate, slope, 4.0) * _swell(rng, rate, 1.0, rng.uniform(0, 3))
+    """The `varied` noise: a slowly modulated background and two weaker, more strongly modulated sources.
+
+    Each of the three has its own random spectrum.
+    """
+    tilt = rng.uniform(-10, 1)
+    scene = _coloured(rng, rate, tilt, 4.0) * _envelope(rng, rate, 1.0, rng.uniform(0, 3))
     for _ in range(2):
-        swell = _swell(rng, rate, 2 ** rng.uniform(0, 4.5), rng.uniform(3, 10))
-        level = 10 ** (rng.uniform(-18, 0) / 20) / np.sqrt(np.mean(swell**2))
-        scene += level * swell * _coloured(rng, rate, slope + rng.normal(0, 3), 8.0)
+        envelope = _envelope(rng, rate, 2 ** rng.uniform(0, 4.5), rng.uniform(3, 10))
+        level = 10 ** (rng.uniform(-18, 0) / 20) / np.sqrt(np.mean(envelope**2))
+        scene += level * envelope * _coloured(rng, rate, tilt + rng.normal(0, 3), 8.0)
     return scene

@@ -11,9 +11,10 @@ from frontends.projections.scatter import Classes, complement, leading
 
 
 def criterion(classes: Classes, packed: Packed, free: Array, coordinates: Array) -> tuple[float, Array]:
-    """sum_c p_c (a m_c - u)^2 / v_c and its gradient, for the one row a = coordinates @ free.
+    """Campbell's criterion for one direction a = coordinates @ free, and its gradient in `coordinates`.
 
-    v_c = a S_c a', and u is the mean of a m_c weighted by p_c / v_c.
+    It is sum_c p_c (a m_c - u)^2 / v_c, for classes with priors p_c, means m_c and covariances S_c. Here v_c
+    = a S_c a', and u is the mean of a m_c weighted by p_c / v_c.
     """
     row = coordinates @ free
     variances, means = packed.variances(row)[:, 0], classes.means @ row[0]

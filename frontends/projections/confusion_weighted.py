@@ -18,10 +18,10 @@ from frontends.projections.projection import Projection
 
 
 class ConfusionWeighted(Projection, Counting):
-    """Plain LDA is tried first, and its errors give the weights."""
+    """Weighted pairwise LDA, whose weights come from the confusions that are counted under plain LDA."""
 
     def weights(self, pairs: Pairs) -> Array:
-        """(C, C), none negative."""
+        """(C, C) a non-negative weight for each pair of classes."""
         raise NotImplementedError
 
     def train(self, system: System, data: Dataset) -> System:
@@ -60,7 +60,7 @@ class DeLda(ConfusionWeighted):
     """Distance-error coupled LDA: a pair's weight is the error rate to be expected at its distance."""
 
     name = "de_lda"
-    degree: int = Field(default=2, ge=0, le=5, description="Of the polynomial from distance to error rate.")
+    degree: int = Field(default=2, ge=0, le=5, description="Degree of the distance-to-error polynomial.")
     keep_silence: bool = Field(
         default=False, description="Weight silence-phone pairs by a curve of their own, and not by 0."
     )

@@ -1,4 +1,4 @@
-"""What the methods that model each class's own covariance share."""
+"""Shared parts of the heteroscedastic projections, which give each class its own covariance."""
 
 from collections.abc import Callable
 
@@ -10,7 +10,7 @@ from frontends.projections.projection import Projection
 from frontends.projections.scatter import Classes, leading
 
 Objective = Callable[[Array], tuple[float, Array]]
-"""A criterion's value and gradient."""
+"""Maps a matrix to a criterion's value and its gradient."""
 
 
 class Heteroscedastic(Projection):
@@ -35,7 +35,7 @@ class Packed:
         self._places[i, j] = self._places[j, i] = np.arange(len(i))
 
     def variances(self, rows: Array) -> Array:
-        """(C, p): a_k S_c a_k'."""
+        """(C, p) the variance a_k S_c a_k' of each class along each of the `rows` a_k."""
         return self._rows @ (rows[:, self._i] * rows[:, self._j] * self._twice).T
 
     def mixed(self, weights: Array) -> Array:
@@ -63,6 +63,6 @@ def unit(rows: Array) -> Array:
 
 
 def decorrelated(classes: Classes, rows: Array) -> Array:
-    """The rows with the same span that make Sw the identity and Sb diagonal."""
+    """Rows with the same span, in which the within-class scatter is I and the between-class is diagonal."""
     basis = np.linalg.qr(rows.T)[0].T
     return leading(basis @ classes.between @ basis.T, len(rows)) @ basis

@@ -6,7 +6,10 @@ from asr.arrays import Array
 
 
 def sweep(matrix: Array, inverses: Array | list[Array]) -> Array:
-    """Raise log|A| - sum_i a_i G_i a_i' / 2 by solving for each row a_i in turn, given each G_i^-1."""
+    """Update each row a_i of A in turn to raise log|A| - sum_i a_i G_i a_i' / 2, and return the new A.
+
+    `inverses` holds the G_i^-1, one for each row of the square `matrix`.
+    """
     matrix, inverse = matrix.copy(), np.linalg.inv(matrix)
     for i, g_inverse in enumerate(inverses):
         cofactors = inverse[:, i].copy()

@@ -33,10 +33,10 @@ def _full_mean(classes: Classes, power: float, rows: Array) -> tuple[float, Arra
     halves = (classes.covariances.reshape(-1, size) @ rows.T).reshape(len(priors), size, -1)  # S_c A'
     if abs(power) < GEOMETRIC:
         projected = rows @ halves
-        value, slopes = priors @ np.linalg.slogdet(projected)[1], np.linalg.inv(projected)
+        value, gradients = priors @ np.linalg.slogdet(projected)[1], np.linalg.inv(projected)
     else:
-        value, slopes = _power_mean(priors, rows @ halves, power)
-    return value, 2 * np.tensordot(priors, halves @ slopes, 1).T
+        value, gradients = _power_mean(priors, rows @ halves, power)
+    return value, 2 * np.tensordot(priors, halves @ gradients, 1).T
 
 
 def _power_mean(priors: Array, projected: Array, power: float) -> tuple[float, Array]:
@@ -70,7 +70,7 @@ def criterion(classes: Classes, between: Array, power: float, covariance: Covari
 def climb(
     classes: Classes, between: Array, power: float, covariance: Covariance, dim: int, steps: int
 ) -> Array:
-    """(dim, n) directions, starting from LDA's."""
+    """(dim, n) the projection that maximises `criterion`, by L-BFGS from the LDA solution."""
     if (rank := (np.linalg.eigvalsh(between) > 1e-10).sum()) < dim:
         raise AsrError(
             f"the class means differ in only {rank} dimensions, and dim is {dim}; lower it or use hlda"
@@ -79,11 +79,11 @@ def climb(
     return (decorrelated(classes, rows) if covariance == "full" else unit(rows)) @ classes.whitener
 
 
-class _Climbing(Heteroscedastic):
+class _Iterative(Heteroscedastic):
     steps: int = Field(default=40, ge=1, le=10_000, description="Most L-BFGS iterations.")
 
 
-class Hda(_Climbing):
+class Hda(_Iterative):
     """Heteroscedastic discriminant analysis: LDA with the geometric mean of class covariances (Saon 2000)."""
 
     name = "hda"
@@ -93,7 +93,7 @@ class Hda(_Climbing):
         return climb(classes, classes.between, 0.0, self.covariance, dim, self.steps)
 
 
-class PowerLda(_Climbing):
+class PowerLda(_Iterative):
     """LDA with a power mean of the class covariances (Sakai 2007)."""
 
     name = "power_lda"

@@ -14,13 +14,14 @@ from frontends.projections.hda import Covariance, climb
 from frontends.projections.scatter import Classes, leading
 
 CONVERGED = 1e-6
-"""A gain in log-likelihood per frame."""
+"""Iteration stops when the log-likelihood per frame gains less than this."""
 
 
 def diagonal_sweeps(classes: Classes, dim: int) -> Iterator[tuple[float, Array]]:
-    """The log-likelihood and the square matrix: LDA's, and then after each sweep until they converge.
+    """Yield the log-likelihood and the square transform: first LDA's, then after each row-by-row update.
 
-    The first `dim` rows have a variance for each class, and the others share one Gaussian.
+    Along the first `dim` rows each class has its own mean and variance. Along the other, nuisance, rows all
+    classes share one Gaussian.
     """
     packed, total = Packed(classes.covariances), np.eye(classes.rank) + classes.between
     matrix, total_inverse, last = leading(classes.between, classes.rank), np.linalg.inv(total), -np.inf
@@ -45,7 +46,7 @@ class Hlda(Heteroscedastic):
     means_only: ClassVar[bool] = False
 
     def directions(self, classes: Classes, dim: int) -> Array:
-        if self.covariance == "full":  # with the best rejected rows, this is HDA with St for Sb
+        if self.covariance == "full":  # with optimal nuisance rows, this is HDA with St in place of Sb
             return climb(classes, np.eye(classes.rank) + classes.between, 0.0, "full", dim, self.steps)
         *_, (_, matrix) = islice(diagonal_sweeps(classes, dim), self.steps + 1)
         return unit(matrix[:dim]) @ classes.whitener

@@ -47,7 +47,10 @@ class Findings:
 
     @cached_property
     def columns(self) -> dict[str, Array]:
-        """Most errors first, but those within silence cost no word; then the nearest of the others."""
+        """The table of class pairs, most confused first, and then the unconfused pairs, nearest first.
+
+        Confusions between two silence classes cause no word errors, so they come last among the confused.
+        """
         before, after = self.before, self.after
         i, j = np.triu_indices(len(self.pdfs), 1)
         errors, later = ((pairs.confusions + pairs.confusions.T)[i, j] for pairs in (before, after))

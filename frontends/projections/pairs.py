@@ -55,7 +55,7 @@ def fit_polynomial(x: Array, y: Array, degree: int) -> Polynomial:
 
 
 def falling(curve: Polynomial, x: Array) -> Array:
-    """The curve's running minimum over its domain, and at least 0: a farther pair never weighs more."""
+    """Evaluate the curve's running minimum at `x`, floored at 0, so that weights never rise with distance."""
     low, high = curve.domain
     x = np.clip(x, low, high)
     values = curve(x)

@@ -11,7 +11,7 @@ from frontends.projections.scatter import Classes, leading
 
 MOST_CLASSES = 10_000
 TIE_BREAK = 1e-10
-"""This share of plain LDA orders the directions that no weighted pair speaks for."""
+"""The share of plain between-class scatter added, to order the directions that no weighted pair decides."""
 
 
 def distances(classes: Classes) -> Array:
@@ -28,7 +28,10 @@ def distances(classes: Classes) -> Array:
 
 
 def weighted_between(classes: Classes, weights: Array) -> Array:
-    """sum_ij p_i p_j w_ij (z_i - z_j)(z_i - z_j)' / 2, as Z' L Z with L a graph Laplacian."""
+    """(r, r) the weighted between-class scatter, sum_ij p_i p_j w_ij (z_i - z_j)(z_i - z_j)' / 2.
+
+    It is computed as Z' L Z, where L is a graph Laplacian, to avoid a loop over pairs.
+    """
     edges = (weights + weights.T) * np.outer(classes.priors, classes.priors / 2)
     np.fill_diagonal(edges, 0)
     return classes.means.T @ (edges.sum(axis=1)[:, None] * classes.means - edges @ classes.means)

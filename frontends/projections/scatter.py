@@ -34,7 +34,10 @@ class ClassStats(Additive):
 
     @classmethod
     def of(cls, frames: Array, labels: Array, weights: Array, covariances: bool = False) -> "ClassStats":
-        """`weights` has one for each class. Frames labelled -1 are left out."""
+        """Accumulate `frames`, (T, n), by their `labels`, (T,), with class `weights`, (C,).
+
+        Frames labelled -1 are left out. `covariances` asks for each class's own second moments too.
+        """
         size, n = len(weights), frames.shape[1]
         used = np.flatnonzero(np.append(weights, 0)[labels] > 0)
         origin = frames[used[:: len(used) // 256 + 1]].mean(axis=0) if len(used) else np.zeros(n)
@@ -64,7 +67,10 @@ def _square(frames: Array) -> Array:
 
 
 def _shift(centred_sum: Array, count: float, origin: Array) -> Array:
-    """sum x x' less sum (x - origin)(x - origin)'. Centring first keeps float32 products accurate."""
+    """The term that turns sum (x - origin)(x - origin)' into sum x x'.
+
+    Frames are centred on `origin` before they are multiplied, which keeps float32 products accurate.
+    """
     half = np.outer(centred_sum + count / 2 * origin.astype(float), origin)
     return half + half.T
 
@@ -111,12 +117,16 @@ class Classes:
 
     @cached_property
     def spectrum(self) -> Array:
-        """Fisher's ratios, largest first."""
+        """The LDA eigenvalues (between-class over within-class variance), largest first."""
         return np.maximum(np.linalg.eigvalsh(self.between)[::-1], 0)
 
 
 def whiten(stats: ClassStats, smoothing: float = 0.0) -> Classes:
-    """Constant and collinear dimensions are dropped. Class covariances get `smoothing` frames of Sw."""
+    """Turn the statistics into class means and covariances in the space that whitens Sw.
+
+    Constant and collinear dimensions are dropped. Each class covariance is smoothed with `smoothing` frames
+    of Sw, the within-class covariance.
+    """
     ids = np.flatnonzero(stats.masses)
     counts, mass = stats.counts[ids], stats.masses.sum()
     if counts.sum() <= len(ids) or not len(ids):
