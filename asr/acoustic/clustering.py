@@ -17,7 +17,7 @@ _POSITION_SETS = ((0,), (1,), (2,), (3,), (1, 3), (2, 3))
 
 
 def _likelihood(rows: Array, floor: Array) -> Array:
-    """Of each row's frames under their own Gaussian, up to a constant per frame."""
+    """The log-likelihood of each row's frames under their own Gaussian, up to a constant per frame."""
     count = rows[..., :1]
     scaled = rows[..., 1:] / np.maximum(count, 1e-10)
     mean, square = scaled[..., : len(floor)], scaled[..., len(floor) :]
@@ -26,7 +26,10 @@ def _likelihood(rows: Array, floor: Array) -> Array:
 
 
 def _phone_sets(rows: Array, floor: Array) -> list[Array]:
-    """Every set met while merging the phones bottom-up at least loss. `rows` is (phones, states, row)."""
+    """Candidate questions: every cluster formed by bottom-up clustering of the phones, as a (phones,) mask.
+
+    `rows` is (phones, states, 2D+1). Each step merges the two clusters that lose the least likelihood.
+    """
     rows, members = rows.copy(), np.eye(len(rows), dtype=bool)
     sets = list(members.copy())
     alive = rows[:, :, 0].sum(axis=1) > 0
@@ -51,7 +54,11 @@ def _phone_sets(rows: Array, floor: Array) -> list[Array]:
 
 
 def _questions(tying: Tying, per_root: Array, floor: Array, positions: bool) -> tuple[Array, Array]:
-    """The sets, and the slot that each asks about. A neighbour is judged by its nearer end, or whole."""
+    """The questions, as (Q, width) masks, and whether each asks about LEFT, RIGHT or POSITION, (Q,).
+
+    Phones are clustered on their first, middle and last states together, and again on the state next to the
+    central phone: the last for left contexts and the first for right contexts.
+    """
     ends = per_root[tying.landmarks]
     whole = _phone_sets(ends, floor)
     asked = {

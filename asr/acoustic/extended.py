@@ -17,7 +17,8 @@ def extended_baum_welch(
     value that keeps its variances positive.
     """
     mean, variance = gmm.means, gmm.variances
-    # About the old mean, the new variance is (second + D v)/(count + D) - (first/(count + D))^2.
+    # With statistics centred on the old mean,
+    # the new variance is (second + D v)/(count + D) - (first/(count + D))^2.
     count = (numerator.counts - denominator.counts)[:, None]
     sums = numerator.sums - denominator.sums
     first = sums - count * mean

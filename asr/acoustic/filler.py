@@ -10,23 +10,24 @@ from asr.acoustic.tying import GARBAGE_ID, SILENCE_ID
 from asr.arrays import offsets_of
 
 UNTRANSCRIBED_COST = 0.15
-"""The log-likelihood that speech pays for passing as a pause, for each frame and feature dimension."""
+"""The penalty on the filler's log-likelihood within silence, in nats per frame and feature dimension."""
 
 
 def with_filler(model: AcousticModel) -> AcousticModel:
-    """Garbage becomes a mixture of all speech sounds, and pauses gain that mixture at a cost.
+    """The model with a filler, a broad mixture of all speech sounds, for words that a transcript lacks.
 
-    Trained garbage is no use here: most training sets have no unknown words to teach it.
+    The filler replaces the garbage phone's mixtures, which most training sets have no unknown words to
+    train. It is also added to the silence mixtures, with the penalty UNTRANSCRIBED_COST.
     """
     gmm, phone = model.gmm, model.tying.pdf_phone
     filler, own = _speech_sounds(model), np.flatnonzero(phone[gmm.pdf] != GARBAGE_ID)
-    takers = np.flatnonzero(phone <= GARBAGE_ID)
-    shares = np.where(phone[takers] == SILENCE_ID, np.exp(-UNTRANSCRIBED_COST * gmm.dim), 1.0)
+    filler_pdfs = np.flatnonzero(phone <= GARBAGE_ID)
+    shares = np.where(phone[filler_pdfs] == SILENCE_ID, np.exp(-UNTRANSCRIBED_COST * gmm.dim), 1.0)
     size = len(filler.weights)
-    pdf = np.concatenate([gmm.pdf[own], np.repeat(takers, size)])
+    pdf = np.concatenate([gmm.pdf[own], np.repeat(filler_pdfs, size)])
     order = np.argsort(pdf, kind="stable")
     weights = np.concatenate([gmm.weights[own], np.outer(shares, filler.weights).ravel()])[order]
-    rows = np.concatenate([own, len(gmm.weights) + np.tile(np.arange(size), len(takers))])[order]
+    rows = np.concatenate([own, len(gmm.weights) + np.tile(np.arange(size), len(filler_pdfs))])[order]
     rest = (
         np.concatenate([getattr(gmm, n), getattr(filler, n)])[rows] for n in ("means", "variances", "counts")
     )

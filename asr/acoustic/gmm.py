@@ -80,13 +80,13 @@ class Gmm:
         return packed
 
     def checked(self, frames: Array) -> Array:
-        """The frames as kernels need them."""
+        """The frames as contiguous float32 for kernels. Raises ValueError unless they are (T, D)."""
         if frames.ndim != 2 or frames.shape[1] != self.dim:
             raise ValueError(f"frames are {frames.shape}; the model needs (T, {self.dim})")
         return np.require(frames, np.float32, ("C", "W"))
 
     def log_likelihoods(self, frames: Array) -> Array:
-        """(T, P) for every pdf. Searches score only the pdfs that they reach."""
+        """(T, P) log-likelihoods of frames (T, D) under every pdf. A search scores only those it reaches."""
         out = np.empty((len(frames), self.n_pdfs), np.float32)
         buffers = lanes(self.dim), lanes(self.widest + 1), lanes(1)
         _score_all(self.packed, self.offsets, self.checked(frames), *buffers, out)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -14,6 +14,14 @@ from asr.runtime.jit import bare_kernel
 SMALLEST_SHARE = 1e-3
 """A Gaussian with less than this share of the best one's likelihood gets no posterior."""
 _u: Any = np.uint64  # numba skips its check for negative indices when they are unsigned
+
+
+class _Entries(NamedTuple):
+    """The entries of `Posteriors`, as kernels take them."""
+
+    frame: Array
+    label: Array
+    weight: Array
 
 
 class Additive:
@@ -61,7 +69,7 @@ class Posteriors:
 
     @classmethod
     def join(cls, parts: Sequence["Posteriors"], starts: Sequence[int]) -> "Posteriors":
-        """Of several stretches of frames, which begin at `starts`."""
+        """Concatenate the posteriors of several runs of frames, of which run i begins at frame starts[i]."""
         shifted = [
             (part.frame + start, part.index, part.weight) for part, start in zip(parts, starts, strict=True)
         ]
@@ -80,21 +88,26 @@ class Posteriors:
                 raise ValueError("the posteriors name a frame or class that does not exist")
 
     def of_gaussians(self, gmm: Gmm, frames: Array) -> "Posteriors":
-        """Share these posteriors of pdfs out among the pdfs' Gaussians."""
+        """Gaussian-level posteriors: each pdf's weight split among its Gaussians, given frames (T, D)."""
         if self.size != gmm.n_pdfs:
             raise ValueError(f"the posteriors are over {self.size} pdfs; the model has {gmm.n_pdfs}")
         self._check(len(frames))
         per_pdf = np.bincount(self.index, minlength=self.size)
         room = int(per_pdf @ np.diff(gmm.offsets)) + 1
-        out = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.float32)
-        entries = self.frame, self.index, self.weight
+        out = _Entries(np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.float32))
+        entries = _Entries(self.frame, self.index, self.weight)
         order = np.cumsum(per_pdf) - per_pdf, np.empty(len(self.index), np.int32)
-        buffers = lanes(gmm.dim), lanes(gmm.widest + 1), lanes(2), np.zeros(LANES, np.int32)
-        n, total = _share_out(gmm.packed, gmm.offsets, gmm.checked(frames), *entries, *order, *buffers, *out)
-        return Posteriors(out[0][:n], out[1][:n], out[2][:n], len(gmm.weights), total)
+        buffers = lanes(gmm.dim), lanes(gmm.widest + 1), lanes(1), lanes(1), np.zeros(LANES, np.int32)
+        n, total = _gaussian_posteriors(
+            gmm.packed, gmm.offsets, gmm.checked(frames), entries, *order, *buffers, out
+        )
+        return Posteriors(out.frame[:n], out.label[:n], out.weight[:n], len(gmm.weights), total)
 
     def moments(self, frames: Array) -> Moments:
-        """Of any frames with the same timing, which need not be those that gave the posteriors."""
+        """Zeroth, first and second-order statistics of frames (T, D) for each class.
+
+        The frames may be other features than those that gave the posteriors, if their timing is the same.
+        """
         self._check(len(frames))
         counts, (sums, squares) = np.zeros(self.size), np.zeros((2, self.size, frames.shape[1]))
         _add_moments(
@@ -119,23 +132,26 @@ class Posteriors:
 
 
 @bare_kernel
-def _share_out(
+def _gaussian_posteriors(
     packed: Array,
     offsets: Array,
     frames: Array,
-    frame: Array,
-    pdf: Array,
-    weight: Array,
+    entries: _Entries,
     cursor: Array,
     order: Array,
     block: Array,
     shares: Array,
     scores: Array,
+    weights: Array,
     rows: Array,
-    out_frame: Array,
-    out_gaussian: Array,
-    out_weight: Array,
+    out: _Entries,
 ) -> tuple[int, float]:
+    """Split each entry's weight among its pdf's Gaussians, into `out`.
+
+    `cursor`, (P,), is where each pdf's entries begin once sorted; `order` to `rows` are scratch.
+    Returns the number of entries written, and the weighted log-likelihood.
+    """
+    frame, pdf, weight = entries
     for entry in range(len(pdf)):  # a counting sort by pdf, so that each block of frames has one mixture
         order[cursor[pdf[entry]]] = entry
         cursor[pdf[entry]] += 1
@@ -146,22 +162,22 @@ def _share_out(
             used = min(LANES, cursor[p] - start)
             for lane in range(used):
                 entry = _u(order[_u(start + lane)])
-                rows[lane], scores[1, lane] = frame[entry], weight[entry]
+                rows[lane], weights[0, lane] = frame[entry], weight[entry]
             for d in range(len(block)):  # across the frames first, so that their cache misses overlap
                 for lane in range(LANES):
                     block[d, lane] = frames[_u(rows[lane]), d]
             score_block(packed, first, first + size, block, shares, scores, np.int64(0))
             for lane in range(used):
-                total += np.float64(scores[1, lane]) * scores[0, lane]
+                total += np.float64(weights[0, lane]) * scores[0, lane]
             mass, least = splat(0.0), splat(SMALLEST_SHARE)
             for k in range(size):
                 mass = add(mass, zero_below(load(shares, k), least))
-            scale = divide(load(scores, 1), mass)
+            scale = divide(load(weights, 0), mass)
             for k in range(size):
                 store(shares, k, multiply(zero_below(load(shares, k), least), scale))
                 for lane in range(used):
                     share, at = shares[k, lane], _u(n)
-                    out_frame[at], out_gaussian[at], out_weight[at] = rows[lane], first + k, share
+                    out.frame[at], out.label[at], out.weight[at] = rows[lane], first + k, share
                     n += share != 0
         begin = cursor[p]
     return n, total

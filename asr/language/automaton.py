@@ -43,9 +43,9 @@ class Automaton:
         """The same language with no empty arcs and no dead ends, deterministic unless that explodes."""
         self._trim()
         try:
-            return self._explore(merge=True, budget=min(20 * self._size + 20_000, 5 * MAX_ARCS))
+            return self._determinise(merge=True, budget=min(20 * self._size + 20_000, 5 * MAX_ARCS))
         except TooLargeError:
-            return self._explore(merge=False, budget=5 * MAX_ARCS)
+            return self._determinise(merge=False, budget=5 * MAX_ARCS)
 
     def _trim(self) -> None:
         sources = defaultdict(list)
@@ -59,7 +59,7 @@ class Automaton:
             stack += found
         self._arcs = [[arc for arc in arcs if arc[1] in alive] for arcs in self._arcs]
 
-    def _closure(self, subset: _Subset) -> dict[int, float]:
+    def _epsilon_closure(self, subset: _Subset) -> dict[int, float]:
         """The best weight of each state that empty arcs reach (Dijkstra)."""
         best: dict[int, float] = {}
         heap = sorted((-weight, state) for state, weight in subset)
@@ -72,14 +72,14 @@ class Automaton:
                         heapq.heappush(heap, (cost - logp, target))
         return best
 
-    def _explore(self, *, merge: bool, budget: int) -> WordGraph:
+    def _determinise(self, *, merge: bool, budget: int) -> WordGraph:
         """Weighted subset construction. Without `merge` each subset is one state, so it always ends."""
         subsets: list[_Subset] = [((START, 0.0),)]
         number = {subsets[0]: 0}
         arcs: list[tuple[int, int, int, float]] = []
         finals = []
         for source, subset in enumerate(subsets):
-            closure = self._closure(subset)
+            closure = self._epsilon_closure(subset)
             finals.append(closure.get(FINAL, -math.inf))
             budget -= sum(len(self._arcs[state]) for state in closure)
             if budget < 0 or len(arcs) > MAX_ARCS:

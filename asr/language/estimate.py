@@ -60,7 +60,7 @@ def estimate_ngram(
         if smoothing == "kneser_ney":
             counts = table.counts if k + 1 == order else _continuation_counts(table, tables[k + 1])
             discount = _discounts(counts)[np.minimum(counts, 3)]
-        else:  # Witten-Bell adds one to the total for each distinct word, and spares exactly that.
+        else:  # Witten-Bell: each distinct word adds one to the total, and that mass goes to the lower order.
             discount = np.minimum(table.counts, 1)
             counts = table.counts + discount
         total, spare = (np.bincount(history, weights, histories) for weights in (counts, discount))

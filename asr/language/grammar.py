@@ -40,7 +40,10 @@ def _list_graph(source: Path | str, entries: Iterable[str], loop: bool) -> WordG
 
 
 class _Compiler:
-    """Lays expansions between states. None adds an arc into its source or out of its target."""
+    """Builds the automaton of a grammar, placing each expansion between a source and a target state.
+
+    No expansion adds an arc into its source or out of its target, so alternatives can share both.
+    """
 
     def __init__(self, source: Path | str, root: Expansion, rules: dict[str, Expansion]) -> None:
         self.source, self.root, self.rules = source, root, rules

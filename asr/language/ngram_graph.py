@@ -9,7 +9,10 @@ from asr.text import fold
 
 
 def ngram_graph(model: NgramModel) -> WordGraph:
-    """State 0 is the empty history. Longer ones get a state only if some n-gram continues them."""
+    """The back-off acceptor (Kaldi's G) of an n-gram model.
+
+    State 0 is the empty history. A longer history gets a state only if some n-gram continues it.
+    """
     spellings, states = _Spellings(model), _States(model)
     arcs = [_arcs(model, states, spellings, length) for length in range(model.order)]
     source, word, target, logp = (np.concatenate(column) for column in zip(*arcs, strict=True))
@@ -59,7 +62,7 @@ class _States:
         self.model = model
         self.histories = [np.empty((1, 0), np.int32)]
         self.number = [np.zeros(1, np.int32)]
-        """The state of each n-gram of a level, or -1; one more -1 answers for position -1."""
+        """The state of each n-gram of a level, or -1; a trailing -1 makes position -1 (not found) give -1."""
         for length in range(1, model.order):
             level, above = model.levels[length - 1 : length + 1]
             history, word = np.divmod(above.keys, len(model.words))

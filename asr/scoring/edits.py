@@ -20,19 +20,21 @@ _LETTERS = {"replace": "S", "delete": "D", "insert": "I"}
 
 
 def unit_script(ref: Codes, hyp: Codes) -> str:
-    """Every error costs 1. Ties fall as in jiwer."""
+    """The Levenshtein alignment, in which every error costs 1. Ties are broken as in jiwer."""
     if ref == hyp:
         return "C" * len(ref)
     script, done = "", 0
-    for edit in Levenshtein.editops(ref, hyp).as_list():
-        tag, position = edit[0], edit[1]
+    for tag, position, *_ in Levenshtein.editops(ref, hyp).as_list():
         script += "C" * (position - done) + _LETTERS[tag]
         done = position + (tag != "insert")
     return script + "C" * (len(ref) - done)
 
 
 def sclite_scripts(refs: Sequence[Codes], hyps: Sequence[Codes]) -> list[str]:
-    """A substitution costs 4 and a gap 3. Ties go to the diagonal, then insertion, then deletion."""
+    """Each pair's alignment under NIST sclite's costs: 4 to substitute, and 3 to insert or delete (a gap).
+
+    Ties go to a match or substitution, then to an insertion, then to a deletion.
+    """
     scripts = [""] * len(refs)
     for batch in _batches(refs, hyps):
         ref, ref_lengths = _padded([refs[k] for k in batch])

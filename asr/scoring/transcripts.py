@@ -87,7 +87,10 @@ def _trn_id(line: str) -> str | None:
 
 
 def _is_trn(path: Path, lines: Lines) -> bool:
-    """Every line of a trn file ends in an id. A Kaldi line may end in `(laughs)`, but not most, uniquely."""
+    """Whether the lines are in trn format, `words (id)`, rather than Kaldi's `id words`.
+
+    A Kaldi line may also end in brackets, as in `(laughs)`, but such endings are few or they repeat.
+    """
     ids = [_trn_id(line) for _, line in lines]
     if all(ids):
         return True

@@ -21,7 +21,7 @@ _DROPPED = 0
 
 
 class Vocabulary(dict[str, int]):
-    """Numbers spellings on first sight, so that words that match share a number."""
+    """Maps words to integers as they are met. Spellings that count as the same word share a number."""
 
     def __init__(self, folding: Mapping[str, str | None], case_sensitive: bool) -> None:
         self._key = nfc if case_sensitive else fold

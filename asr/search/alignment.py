@@ -30,7 +30,7 @@ def run_ends(states: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
-    """Of a batch of utterances, whether forced or decoded."""
+    """The state alignment, forced or decoded, of U utterances with T frames in all."""
 
     pdf: Array
     """(T,) or -1 throughout an utterance that has no path."""
@@ -64,7 +64,7 @@ class Alignment:
         return self.select(np.arange(utterances.start, utterances.stop))
 
     def only(self, keep: Array) -> "Alignment":
-        """With no path for the utterances where `keep`, (U,), is false."""
+        """A copy in which the utterances where `keep`, (U,), is false have no path."""
         mask = np.repeat(keep, np.diff(self.bounds))
         pdf, word = np.where(mask, self.pdf, -1), np.where(mask, self.word, -1)
         return replace(self, pdf=pdf, leaves=self.leaves & mask, word=word)

@@ -10,7 +10,19 @@ from asr.acoustic.model import AcousticModel
 from asr.arrays import Array
 from asr.search.alignment import Alignment
 from asr.search.graph import Graph
-from asr.search.tokens import BINS, Emitter, Links, Tokens, search_batch
+from asr.search.tokens import (
+    BINS,
+    Batch,
+    Decodable,
+    Exits,
+    Links,
+    Pruning,
+    Results,
+    SearchOptions,
+    Tokens,
+    Weights,
+    search_batch,
+)
 from asr.search.trellis import Trellis
 
 
@@ -29,16 +41,18 @@ class Beam:
     min_active: int = 0
 
     @property
-    def active(self) -> tuple[int, int]:
-        return int(self.min_active), int(self.max_active)
+    def pruning(self) -> Pruning:
+        return Pruning(float(self.width), int(self.min_active), int(self.max_active))
 
     @property
-    def weights(self) -> tuple[float, float]:
-        return 1 / self.lm_weight, float(self.word_penalty)
+    def weights(self) -> Weights:
+        return Weights(1 / self.lm_weight, float(self.word_penalty))
 
 
 @dataclass(frozen=True, eq=False)
 class Found:
+    """The result of searching U utterances, of T frames in all."""
+
     graph: Graph
     bounds: Array
     path: Array
@@ -53,15 +67,17 @@ class Found:
         return Alignment.of_path(self.graph, self.path, self.bounds)
 
 
-def make_emitter(gmm: Gmm | None, stay: Array) -> Emitter:
-    """An emitter for one thread. With no mixtures, the frames are taken to be log-likelihoods."""
+def make_decodable(gmm: Gmm | None, stay: Array) -> Decodable:
+    """Acoustic scores and their buffers, for one thread. With no `gmm`, frames are log-likelihoods."""
     with np.errstate(divide="ignore"):
         durations = np.log(stay).astype(np.float32), np.log1p(-stay).astype(np.float32)
     scores, scored = lanes(len(stay)), np.empty(len(stay), np.int32)
     if gmm is None:
         nothing = np.zeros((0, 0), np.float32), np.zeros(0, np.int64)
-        return Emitter(*nothing, *durations, lanes(0), lanes(0), scores, scored)
-    return Emitter(gmm.packed, gmm.offsets, *durations, lanes(gmm.dim), lanes(gmm.widest + 1), scores, scored)
+        return Decodable(*nothing, *durations, lanes(0), lanes(0), scores, scored)
+    return Decodable(
+        gmm.packed, gmm.offsets, *durations, lanes(gmm.dim), lanes(gmm.widest + 1), scores, scored
+    )
 
 
 def make_tokens(graph: Graph, n_frames: int, room: int) -> Tokens:
@@ -70,6 +86,11 @@ def make_tokens(graph: Graph, n_frames: int, room: int) -> Tokens:
     state, score, back, acoustic = (np.empty(room, t) for t in (np.int32, np.float64, np.int32, np.float32))
     slots, histogram = np.zeros(len(graph.pdf), np.int32), np.empty(BINS + 1, np.int64)
     return Tokens(state, score, back, acoustic, np.empty(n_frames + 2, np.int64), slots, histogram)
+
+
+def make_exits(graph: Graph) -> Exits:
+    dtypes = np.float64, np.bool_, np.int32, np.int32, np.int32, np.float64
+    return Exits(*(np.empty(len(graph.pdf), dtype) for dtype in dtypes))
 
 
 def _make_links(room: int, old: Links | None = None) -> Links:
@@ -82,7 +103,7 @@ def _make_links(room: int, old: Links | None = None) -> Links:
 
 def search(graph: Graph, model: AcousticModel, frames: Array, bounds: Array, beam: Beam) -> Found:
     """The best path of each utterance frames[bounds[u]:bounds[u+1]]."""
-    return _search(graph, make_emitter(model.gmm, model.stay), model.gmm.checked(frames), bounds, beam)
+    return _search(graph, make_decodable(model.gmm, model.stay), model.gmm.checked(frames), bounds, beam)
 
 
 def search_scores(graph: Graph, log_likelihoods: Array, stay: Array, bounds: Array, beam: Beam) -> Found:
@@ -90,34 +111,36 @@ def search_scores(graph: Graph, log_likelihoods: Array, stay: Array, bounds: Arr
     if log_likelihoods.shape[1:] != stay.shape:
         raise ValueError(f"the log-likelihoods are {log_likelihoods.shape}; need (T, {len(stay)})")
     return _search(
-        graph, make_emitter(None, stay), np.require(log_likelihoods, np.float32, ("C", "W")), bounds, beam
+        graph, make_decodable(None, stay), np.require(log_likelihoods, np.float32, ("C", "W")), bounds, beam
     )
 
 
-def _search(graph: Graph, emitter: Emitter, frames: Array, bounds: Array, beam: Beam) -> Found:
+def _search(graph: Graph, decodable: Decodable, frames: Array, bounds: Array, beam: Beam) -> Found:
     bounds = np.array(bounds, np.int64)
     lengths = np.diff(bounds)
     if bounds[0] != 0 or bounds[-1] != len(frames) or (lengths < 0).any():
         raise ValueError("the bounds do not tile the frames")
-    if graph.n_pdfs > len(emitter.log_stay):
+    if graph.n_pdfs > len(decodable.log_stay):
         raise ValueError("the graph was compiled for another model")
     count, longest = len(lengths), int(lengths.max(initial=0))
-    batch = frames, bounds, np.broadcast_to(graph.starts, count).copy()
-    beams = float(beam.width), beam.active, float(beam.lattice_width), int(beam.retries)
+    batch, exits = Batch(frames, bounds, np.broadcast_to(graph.starts, count).copy()), make_exits(graph)
+    options = SearchOptions(beam.weights, beam.pruning, float(beam.lattice_width), int(beam.retries))
     path, scores, complete = np.full(len(frames), -1, np.int32), np.empty(count), np.empty(count, bool)
     link_bounds, node_bounds = np.zeros((2, count + 1), np.int64)
-    out = path, scores, complete, link_bounds, node_bounds
+    out = Results(path, scores, complete, link_bounds, node_bounds)
     tokens = make_tokens(graph, longest, (longest + 8) * min(len(graph.pdf), beam.max_active, 4096))
     links = _make_links(64 * len(frames) + 1024 if beam.lattice_width else 0)
     done = 0
     while done < count:
         done, links_full = search_batch(
-            graph.arrays, emitter, batch, beam.weights, beams, tokens, links, out, done
+            graph.arrays, decodable, batch, options, tokens, exits, links, out, done
         )
         if done < count:
             tokens = make_tokens(graph, longest, len(tokens.state) * (1 if links_full else 4))
             links = _make_links(4 * len(links.source), links) if links_full else links
-    columns = [column[: link_bounds[-1]] for column in links[:4]] + [c[: node_bounds[-1]] for c in links[4:]]
-    return Found(
-        graph, bounds, path, scores, complete, Trellis(graph, bounds, link_bounds, node_bounds, *columns)
+    per_link = (
+        column[: link_bounds[-1]] for column in (links.source, links.target, links.acoustic, links.logp)
     )
+    per_node = (column[: node_bounds[-1]] for column in (links.state, links.frame))
+    trellis = Trellis(graph, bounds, link_bounds, node_bounds, *per_link, *per_node)
+    return Found(graph, bounds, path, scores, complete, trellis)

@@ -2,10 +2,12 @@
 
 Each node of the phone graph becomes a small network of states: it is entered according to the phone
 on its left, and left according to the phone on its right. States with the same future are merged, and
-weights are moved to the earliest state that decides them, so that pruning sees them soon.
+weights are pushed to the earliest state that decides them (language-model look-ahead), so that pruning
+sees them soon.
 """
 
 import os
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,16 +20,73 @@ from asr.runtime.jit import bare_kernel, inner_kernel
 from asr.search.graph import Graph
 from asr.search.phone_graph import PhoneGraph, spell_out
 
-Links = tuple[Array, Array, Array, Array, Array, Array]
-
 _PDF, _UNIT, _IS_EXIT, _FIRST, _STOP = range(5)
 """Columns of the state table. members[_FIRST:_STOP] are an exit's right contexts, or the next states."""
 BYTES_PER_NGRAM = 1000
 _MIX = 0x2545F4914F6CDD1D
 
 
+class _PhoneArcs(NamedTuple):
+    """The fields of `PhoneGraph` that link its nodes."""
+
+    skip: Array
+    skip_logp: Array
+    final: Array
+    offsets: Array
+    target: Array
+    logp: Array
+
+
+class _Units(NamedTuple):
+    """The phone graph's nodes that get HMM states: its phones and starts. The rest is indexed by node."""
+
+    nodes: Array
+    context: Array
+    """The phone that a node's neighbours see: silence for a start, and for all nodes of a monophone model."""
+    phone: Array
+    position: Array
+    left_offsets: Array
+    lefts: Array
+    """Node n can follow the contexts lefts[left_offsets[n]:left_offsets[n+1]]."""
+
+
+class _Trees(NamedTuple):
+    """See `Tying`."""
+
+    roots: Array
+    nodes: Array
+    questions: Array
+    cross_word: bool
+
+
+class _Scratch(NamedTuple):
+    """For the unit being expanded."""
+
+    best: Array
+    rights: Array
+    """(contexts,) see `_find_rights`."""
+    pdfs: Array
+    leader: Array
+    state_of: Array
+    """(states of a phone, contexts) each right context's pdf, the first context of its group, and state."""
+    signatures: Array
+    """A hash of each state's pdf and successors. States with the same hash are merged."""
+
+
+class _States(NamedTuple):
+    """The HMM states made so far."""
+
+    table: Array
+    potential: Array
+    """The best weight of going on from each state, which weight pushing moves onto the arcs into it."""
+    members: Array
+    entry_offsets: Array
+    entries: Array
+    """After the context lefts[i], a unit is entered at entries[entry_offsets[i]:entry_offsets[i+1]]."""
+
+
 def refuse_too_large(words: WordGraph) -> None:
-    """Where compiling it would run out of memory."""
+    """Raise AsrError if compiling the word graph would need more than this machine's memory."""
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else np.inf
     if (needed := BYTES_PER_NGRAM * len(words.word)) > memory:
         raise AsrError(
@@ -37,13 +96,13 @@ def refuse_too_large(words: WordGraph) -> None:
 
 
 def decoding_graph(words: WordGraph, lexicon: Lexicon, tying: Tying) -> Graph:
-    """Of a language model or grammar. Words that cannot be pronounced are left out."""
+    """The decoding graph (Kaldi's HCLG) of a language model or grammar, less unpronounceable words."""
     refuse_too_large(words)
     return _expand(spell_out(words, lexicon, tying.phones, absorb=False), tying)
 
 
 def transcript_graph(transcripts: list[tuple[str, ...]], lexicon: Lexicon, tying: Tying) -> Graph:
-    """With one start for each transcript. Words that cannot be pronounced are absorbed as garbage."""
+    """The training graph of each transcript, with a start of its own. Unknown words become garbage."""
     return _expand(
         spell_out(WordGraph.of_transcripts(transcripts), lexicon, tying.phones, absorb=True), tying
     )
@@ -52,45 +111,40 @@ def transcript_graph(transcripts: list[tuple[str, ...]], lexicon: Lexicon, tying
 def _expand(phones: PhoneGraph, tying: Tying) -> Graph:
     n_units, n_contexts = len(phones.phone), len(tying.phones) if tying.uses_context else 1
     context = np.maximum(phones.phone, SILENCE_ID) * np.int32(tying.uses_context)
-    links = phones.skip, phones.skip_logp, phones.final, phones.offsets, phones.target, phones.logp
+    arcs = _PhoneArcs(phones.skip, phones.skip_logp, phones.final, phones.offsets, phones.target, phones.logp)
     is_start = np.zeros(n_units, bool)
     is_start[phones.starts] = True
-    units = np.flatnonzero((phones.phone >= 0) | is_start)
+    nodes = np.flatnonzero((phones.phone >= 0) | is_start)
 
     is_left = np.zeros((n_units, n_contexts), bool)
-    _mark_lefts(links, context, units, is_left, np.zeros_like(is_left))
-    unit_lefts = offsets_of(is_left.sum(axis=1))
+    _mark_lefts(arcs, context, nodes, is_left, np.zeros_like(is_left))
     lefts = np.nonzero(is_left)[1].astype(np.int32)
+    units = _Units(nodes, context, phones.phone, phones.position, offsets_of(is_left.sum(axis=1)), lefts)
     del is_left
 
     longest = int(np.diff(tying.roots).max())
     entry_offsets, start_states = np.zeros(len(lefts) + 1, np.int64), np.zeros(n_units, np.int32)
+    trees = _Trees(tying.roots, tying.nodes, tying.questions, tying.cross_word)
+    pdfs, leader, state_of = np.empty((3, longest, n_contexts), np.int32)
+    signatures = np.empty(n_contexts**2 * longest, np.int64)
+    scratch = _Scratch(
+        np.empty(n_contexts), np.empty(n_contexts, np.int32), pdfs, leader, state_of, signatures
+    )
     room = 64 * n_units + 4 * n_contexts**2 * longest  # untouched pages cost nothing
     while True:
         states, potential = np.empty((room, 5), np.int32), np.empty(room, np.float32)
         members, entries = np.empty(4 * room, np.int32), np.empty(room, np.int32)
-        size = _make_states(
-            links,
-            (context, units, phones.phone, phones.position, unit_lefts, lefts),
-            (tying.roots, tying.nodes, tying.questions, tying.cross_word),
-            (
-                np.empty(n_contexts),
-                np.empty(n_contexts, np.int32),
-                np.empty((3, longest, n_contexts), np.int32),
-            ),
-            (states, potential, np.empty(n_contexts**2 * longest, np.int64), members),
-            (entry_offsets, entries, start_states),
-        )
+        made = _States(states, potential, members, entry_offsets, entries)
+        size = _make_states(arcs, units, trees, scratch, made, start_states)
         if size >= 0:
             break
         room *= 4
 
     states, final, offsets = states[:size], np.empty(size, np.float32), np.zeros(size + 1, np.int64)
-    tables = links, context, (states, potential, members), (unit_lefts, lefts, entry_offsets, entries)
     target, logp = np.empty(0, np.int32), np.empty(0, np.float32)
     for _ in range(2):  # the first pass only counts the arcs
         target, logp = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.float32)
-        _make_arcs(*tables, np.zeros(n_contexts, bool), final, offsets, target, logp)
+        _make_arcs(arcs, units, made, np.zeros(n_contexts, bool), final, offsets, target, logp)
     word = np.where(states[:, _IS_EXIT], phones.word[states[:, _UNIT]], -1)
     return Graph(
         states[:, _PDF], word, final, offsets, target, logp, start_states[phones.starts], phones.words
@@ -98,8 +152,9 @@ def _expand(phones: PhoneGraph, tying: Tying) -> Graph:
 
 
 @bare_kernel
-def _mark_lefts(links: Links, context: Array, units: Array, is_left: Array, passed: Array) -> None:
-    skip, _, _, offsets, target, _ = links
+def _mark_lefts(arcs: _PhoneArcs, context: Array, units: Array, is_left: Array, passed: Array) -> None:
+    """Set is_left[node, context], (nodes, contexts), wherever that context can precede the node."""
+    skip, _, _, offsets, target, _ = arcs
     for unit in units:
         node, left = np.int64(unit), context[unit]
         while node >= 0 and not passed[node, left]:
@@ -110,24 +165,27 @@ def _mark_lefts(links: Links, context: Array, units: Array, is_left: Array, pass
 
 
 @inner_kernel
-def _ending(links: Links, unit: int) -> float:
+def _final_weight(arcs: _PhoneArcs, unit: int) -> float:
     """The weight of ending after a unit. A hub's own weight already includes its back-off."""
-    skip, skip_logp, final = links[0], links[1], links[2]
-    return skip_logp[unit] + final[skip[unit]] if skip[unit] >= 0 else -np.inf
+    hub = arcs.skip[unit]
+    return arcs.skip_logp[unit] + arcs.final[hub] if hub >= 0 else -np.inf
 
 
 @inner_kernel
-def _find_rights(links: Links, context: Array, unit: int, best: Array, rights: Array) -> int:
-    """List the contexts that can follow a unit, with the best weight of going on to each."""
-    skip, skip_logp, _, offsets, target, logp = links
+def _find_rights(arcs: _PhoneArcs, context: Array, unit: int, best: Array, rights: Array) -> int:
+    """List in `rights` the contexts that can follow a unit, and return how many there are.
+
+    best[context] gets the best weight of going on to that context. The utterance's end counts as silence.
+    """
+    skip, skip_logp, _, offsets, target, logp = arcs
     for right in range(len(best)):
         best[right] = -np.inf
-    best[SILENCE_ID] = _ending(links, unit)
-    node, toll = np.int64(unit), 0.0
+    best[SILENCE_ID] = _final_weight(arcs, unit)
+    node, skipped_logp = np.int64(unit), 0.0
     while node >= 0:
         for arc in range(offsets[node], offsets[node + 1]):
-            best[context[target[arc]]] = max(best[context[target[arc]]], toll + logp[arc])
-        node, toll = np.int64(skip[node]), toll + skip_logp[node]
+            best[context[target[arc]]] = max(best[context[target[arc]]], skipped_logp + logp[arc])
+        node, skipped_logp = np.int64(skip[node]), skipped_logp + skip_logp[node]
     count = 0
     for right in range(len(best)):
         if best[right] > -np.inf:
@@ -138,25 +196,22 @@ def _find_rights(links: Links, context: Array, unit: int, best: Array, rights: A
 
 @bare_kernel
 def _make_states(
-    links: Links,
-    layout: tuple[Array, ...],
-    trees: tuple[Array, Array, Array, bool],
-    scratch: tuple[Array, Array, Array],
-    out: tuple[Array, Array, Array, Array],
-    doors: tuple[Array, Array, Array],
+    arcs: _PhoneArcs, units: _Units, trees: _Trees, scratch: _Scratch, out: _States, start_states: Array
 ) -> int:
-    """Fill the state table, and list the entry states of each unit and left context. -1: out of room."""
-    context, units, phone, position, unit_lefts, lefts = layout
+    """Expand each unit into HMM states for all its left and right contexts.
+
+    Fills `out`, and `start_states` for the units that are starts. Returns the number of states, or -1 if
+    `out` ran out of room.
+    """
+    _, context, phone, position, left_offsets, lefts = units
     roots, nodes, questions, cross_word = trees
-    best, rights, tables = scratch
-    pdfs, leader, state_of = tables[0], tables[1], tables[2]
-    states, potential, signatures, members = out
-    entry_offsets, entries, start_states = doors
+    best, rights, pdfs, leader, state_of, signatures = scratch
+    states, potential, members, entry_offsets, entries = out
     size = used = n_entries = 0
-    for unit in units:
+    for unit in units.nodes:
         if max(size, n_entries, used // 4) + len(signatures) >= len(states):
             return -1
-        n_rights, own = _find_rights(links, context, unit, best, rights), size
+        n_rights, own = _find_rights(arcs, context, unit, best, rights), size
         if phone[unit] < 0:
             for i in range(n_rights):
                 members[used + i] = rights[i]
@@ -167,7 +222,7 @@ def _make_states(
             continue
         root, depth = roots[phone[unit]], roots[phone[unit] + 1] - roots[phone[unit]]
         place = np.int64(position[unit])
-        for slot in range(unit_lefts[unit], unit_lefts[unit + 1]):
+        for slot in range(left_offsets[unit], left_offsets[unit + 1]):
             if used + pdfs.size >= len(members):
                 return -1
             left = np.int64(lefts[slot]) * (cross_word or not place & BEGINS)
@@ -185,11 +240,11 @@ def _make_states(
                 for j in range(n_rights):
                     if leader[k, j] != j:
                         continue
-                    stop, signature, height = used, (np.int64(pdfs[k, j]) + 1) * _MIX, -np.inf
+                    stop, signature, pushed = used, (np.int64(pdfs[k, j]) + 1) * _MIX, -np.inf
                     for i in range(j, n_rights):
                         if leader[k, i] == j and (is_exit or leader[k + 1, i] == i):
                             member = members[stop] = rights[i] if is_exit else state_of[k + 1, i]
-                            height = max(height, best[member] if is_exit else potential[member])
+                            pushed = max(pushed, best[member] if is_exit else potential[member])
                             signature = (signature ^ (signature >> 29) ^ member) * _MIX
                             stop += 1
                     state = own
@@ -199,7 +254,7 @@ def _make_states(
                         row = states[size]
                         row[_PDF], row[_UNIT], row[_IS_EXIT] = pdfs[k, j], unit, is_exit
                         row[_FIRST], row[_STOP] = used, stop
-                        potential[size], signatures[size - own] = height, signature
+                        potential[size], signatures[size - own] = pushed, signature
                         size, used = size + 1, stop
                     state_of[k, j] = state
                     if k == 0:
@@ -223,43 +278,46 @@ def _insert(target: Array, logp: Array, first: int, count: int, state: int, weig
 
 @bare_kernel
 def _make_arcs(
-    links: Links,
-    context: Array,
-    table: tuple[Array, Array, Array],
-    doors: tuple[Array, Array, Array, Array],
+    arcs: _PhoneArcs,
+    units: _Units,
+    made: _States,
     allowed: Array,
     final: Array,
     out_offsets: Array,
     out_target: Array,
     out_logp: Array,
 ) -> None:
-    skip, skip_logp, _, offsets, target, logp = links
-    states, potential, members = table
-    unit_lefts, lefts, entry_offsets, entries = doors
+    """Write each state's final weight and arcs, with weights pushed towards the start.
+
+    With `out_target` empty, only count the arcs into `out_offsets`. `allowed`, (contexts,), is scratch.
+    """
+    skip, skip_logp, _, offsets, target, logp = arcs
+    states, potential, members, entry_offsets, entries = made
+    context, left_offsets, lefts = units.context, units.left_offsets, units.lefts
     count = np.int64(0)
-    for state in range(len(states)):
-        first, unit, height = count, np.int64(states[state, _UNIT]), np.float64(potential[state])
+    for state in range(len(final)):
+        first, unit, pushed = count, np.int64(states[state, _UNIT]), np.float64(potential[state])
         own = members[states[state, _FIRST] : states[state, _STOP]]
         final[state] = -np.inf
         if not states[state, _IS_EXIT]:
             for child in own:
-                count = _insert(out_target, out_logp, first, count, child, potential[child] - height)
+                count = _insert(out_target, out_logp, first, count, child, potential[child] - pushed)
         else:
             for right in own:
                 allowed[right] = True
             if allowed[SILENCE_ID]:
-                final[state] = _ending(links, unit) - height
-            node, toll = unit, -height
+                final[state] = _final_weight(arcs, unit) - pushed
+            node, skipped_logp = unit, -pushed
             while node >= 0:
                 for arc in range(offsets[node], offsets[node + 1]):
                     if allowed[context[target[arc]]]:
-                        slot = unit_lefts[target[arc]]
+                        slot = left_offsets[target[arc]]
                         while lefts[slot] != context[unit]:
                             slot += 1
                         for entry in entries[entry_offsets[slot] : entry_offsets[slot + 1]]:
-                            weight = toll + logp[arc] + potential[entry]
+                            weight = skipped_logp + logp[arc] + potential[entry]
                             count = _insert(out_target, out_logp, first, count, entry, weight)
-                node, toll = np.int64(skip[node]), toll + skip_logp[node]
+                node, skipped_logp = np.int64(skip[node]), skipped_logp + skip_logp[node]
             for right in own:
                 allowed[right] = False
         out_offsets[state + 1] = count

@@ -3,6 +3,7 @@
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,22 @@ _DTYPES = {
     "logp": np.float32,
     "starts": np.int32,
 }
+PDF_AND_WORD_END, FIRST_TARGET, FIRST_LOGP, SECOND_LOGP = range(4)
+"""The columns of `Graph.rows`."""
+
+
+class GraphArrays(NamedTuple):
+    """A `Graph` as kernels take it."""
+
+    pdf: Array
+    word: Array
+    final: Array
+    offsets: Array
+    target: Array
+    logp: Array
+    rows: Array
+    row_weights: Array
+    """`rows` viewed as float32, for its two columns of weights."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +93,7 @@ class Graph:
         return cls(pdf, word, final, offsets, target[order], logp[order], starts, words)
 
     def starting_at(self, starts: Array) -> "Graph":
-        """The same graph for some of its utterances, without checking it all again."""
+        """The same graph with a subset of its start states. Arrays are shared, and not validated again."""
         if not np.isin(starts, self.starts).all():
             raise ValueError("those are not start states")
         graph = copy(self)
@@ -89,31 +106,25 @@ class Graph:
 
     @cached_property
     def rows(self) -> Array:
-        """(N, 4) all that the search needs of most states, in one place.
+        """(N, 4) int32: what the search reads of a state, packed so that it costs one cache miss.
 
-        That is twice the pdf, plus 1 at a word's end; the first arc's target; and the bits of the first two
-        arcs' weights, which are -inf for an arc that is not there.
+        The columns are 2 * pdf, plus 1 if the state ends a word; the first arc's target; and the float32
+        bits of the first two arcs' weights (-inf if absent). Other arcs are read only if the second is
+        within the beam.
         """
         rows, first, sizes = np.zeros((len(self.pdf), 4), np.int32), self.offsets[:-1], np.diff(self.offsets)
-        rows[:, 0] = 2 * np.maximum(self.pdf, 0) + (self.word >= 0)
-        rows.view(np.float32)[:, 2:] = -np.inf
+        rows[:, PDF_AND_WORD_END] = 2 * np.maximum(self.pdf, 0) + (self.word >= 0)
+        weights = rows.view(np.float32)[:, FIRST_LOGP:]
+        weights[:] = -np.inf
         if len(self.target):
-            rows[:, 1] = self.target.take(first, mode="clip")
+            rows[:, FIRST_TARGET] = self.target.take(first, mode="clip")
             for k in (0, 1):
-                np.copyto(
-                    rows.view(np.float32)[:, 2 + k], self.logp.take(first + k, mode="clip"), where=sizes > k
-                )
+                np.copyto(weights[:, k], self.logp.take(first + k, mode="clip"), where=sizes > k)
         return rows
 
     @property
-    def arrays(self) -> tuple[Array, ...]:
-        return (
-            self.pdf,
-            self.word,
-            self.final,
-            self.offsets,
-            self.target,
-            self.logp,
-            self.rows,
-            self.rows.view(np.float32),
+    def arrays(self) -> GraphArrays:
+        weights = self.rows.view(np.float32)
+        return GraphArrays(
+            self.pdf, self.word, self.final, self.offsets, self.target, self.logp, self.rows, weights
         )

@@ -12,14 +12,20 @@ from asr.language.word_graph import WordGraph
 PAUSE = 0.5
 """The chance of a pause at either end of an utterance, and after a word for which none was learnt."""
 LONGER_PAUSE = 0.5
+"""The chance that a silence phone is followed by another."""
 DEFERRED_PER_PHONE, MOST_DEFERRED = 1.0, 2.5
-"""Part of a word's cost falls due over its last phones. Paths that have just paid for a new word are then
-not pruned in favour of paths that are about to. No path's total changes."""
+"""How much of a word's language-model cost, in nats, is delayed: this much for each phone still to come,
+up to the maximum. If the whole cost came at the word's start, pruning would favour paths that are still
+finishing the previous word over those that have begun the next. No complete path's score changes."""
 
 
 @dataclass(frozen=True, eq=False)
 class PhoneGraph:
-    """Nodes are phones in their places. Hubs (phone -1) are the word graph's states, reached by skips."""
+    """The lexicon composed with a word graph (Kaldi's LG), with phones on nodes and weights on arcs.
+
+    A node is one phone of one or more words. Hubs, whose phone is -1, are the word graph's states, and are
+    reached by skips: epsilon arcs, of which a node has at most one.
+    """
 
     phone: Array
     position: Array
@@ -37,14 +43,17 @@ class PhoneGraph:
 
 
 def _lookup(lexicon: Lexicon, word: str) -> list[Pronunciation]:
-    """Phones that stand as words are case-sensitive."""
+    """A word's pronunciations. Case must match only for a phone recogniser's words, which are phones."""
     return [p for p in lexicon.lookup(word) if p.place is None or p.word == word]
 
 
 def _pronounce(
     words: tuple[str, ...], lexicon: Lexicon, known: set[str], absorb: bool
 ) -> tuple[list[Pronunciation], Array]:
-    """The pronunciations that the model has the phones for, spelt as in `words`, and each word's share."""
+    """The pronunciations that use only `known` phones, and (words + 1,) offsets of each word's among them.
+
+    A word with none gets the garbage phone if `absorb`.
+    """
     entries, sizes = [], []
     for word in words:
         found = [p if p.word == word else replace(p, word=word) for p in _lookup(lexicon, word)]
@@ -71,13 +80,16 @@ class _Builder:
     def add_arcs(self, source: Array, target: Array, logp: Array | float) -> None:
         self.arcs.append(tuple(np.broadcast_arrays(source, target, logp)))
 
-    def add_twin_arcs(self, nodes: Array, twins: Array, tolls: Array) -> None:
-        """Let each arc into one of `nodes` lead also to its twin, at a toll, and so on to the twin's twin."""
-        twin, toll = np.full(self.size, -1), np.zeros(self.size)
-        twin[nodes], toll[nodes] = twins, tolls
+    def add_backoff_arcs(self, nodes: Array, shorter: Array, backoff_logp: Array) -> None:
+        """Copy each arc into nodes[i] so that it also enters shorter[i], adding backoff_logp[i].
+
+        shorter[i] is the same phone under the backed-off history. Copies are copied in turn, down the orders.
+        """
+        fallback, weight = np.full(self.size, -1), np.zeros(self.size)
+        fallback[nodes], weight[nodes] = shorter, backoff_logp
         for source, target, logp in self.arcs:  # this also visits the arcs that it adds
-            if len(more := np.flatnonzero(twin[target] >= 0)):
-                self.add_arcs(source[more], twin[target[more]], logp[more] + toll[target[more]])
+            if len(more := np.flatnonzero(fallback[target] >= 0)):
+                self.add_arcs(source[more], fallback[target[more]], logp[more] + weight[target[more]])
 
     def finish(self, starts: Array, words: list[Pronunciation]) -> PhoneGraph:
         phone, position, word, skip, skip_logp, final = map(np.concatenate, zip(*self.nodes, strict=True))
@@ -89,16 +101,20 @@ class _Builder:
 
 
 def _backs_off_early(graph: WordGraph) -> Array:
-    """(S,) the histories of two words or more, which back off before their last word's last phone.
+    """(S,) whether each state's back-off is taken before the last phone of the word that leads to it.
 
-    After it, each would need its own arcs to the start of every word, and those would be most of the graph.
+    This holds for histories of two words or more. If they backed off after that phone, each would need its
+    own arcs to the start of every word, and those would be most of the graph.
     """
     deep = np.append(graph.backoff, -1)[graph.backoff] >= 0
     return deep & ~deep[graph.starts].any()
 
 
 def spell_out(graph: WordGraph, lexicon: Lexicon, phones: tuple[str, ...], absorb: bool) -> PhoneGraph:
-    """Words that cannot be pronounced become garbage if `absorb`, and are otherwise left out."""
+    """Replace each word of the graph by its pronunciations, with optional silence between words.
+
+    Words that cannot be pronounced with `phones` become garbage if `absorb`, and are otherwise left out.
+    """
     index = {phone: i for i, phone in enumerate(phones)}
     words, by_word = _pronounce(graph.words, lexicon, set(index), absorb)
     spelling = np.array([index[phone] for word in words for phone in word.phones], np.int64)
@@ -113,7 +129,7 @@ def spell_out(graph: WordGraph, lexicon: Lexicon, phones: tuple[str, ...], absor
     at, target, logp = (np.repeat(a, choices) for a in (owners(graph.offsets), graph.target, graph.logp))
     logp = logp + np.log([word.probability for word in words])[entry]
 
-    def owed(word: Array, step: Array) -> Array:
+    def deferred(word: Array, step: Array) -> Array:
         return np.minimum(DEFERRED_PER_PHONE * (lengths[word] - step - 1), MOST_DEFERRED)
 
     build, early = _Builder(), _backs_off_early(graph)
@@ -121,14 +137,14 @@ def spell_out(graph: WordGraph, lexicon: Lexicon, phones: tuple[str, ...], absor
     hubs = build.add_nodes(
         np.full(len(graph.final), -1), skip=backoff, skip_logp=graph.backoff_logp, final=graph.final
     )
-    rests = build.add_nodes(np.full(len(hubs), SILENCE_ID), skip=hubs, skip_logp=np.log(1 - LONGER_PAUSE))
-    build.add_arcs(rests, rests, np.log(LONGER_PAUSE))
+    silences = build.add_nodes(np.full(len(hubs), SILENCE_ID), skip=hubs, skip_logp=np.log(1 - LONGER_PAUSE))
+    build.add_arcs(silences, silences, np.log(LONGER_PAUSE))
     starts = build.add_nodes(np.full(len(graph.starts), -1), skip=graph.starts, skip_logp=np.log(1 - PAUSE))
-    build.add_arcs(starts, rests[graph.starts], np.log(PAUSE))
+    build.add_arcs(starts, silences[graph.starts], np.log(PAUSE))
 
     # Walk down the prefix trees while entries share phones, taking each weight as early as possible.
     # A word's last phone is never shared, since it names the word.
-    depth, paid = np.zeros(len(entry), np.int64), np.zeros(len(entry))
+    depth, pushed = np.zeros(len(entry), np.int64), np.zeros(len(entry))
     live = np.flatnonzero(lengths[entry] > 1)
     while len(live):
         keys = at[live] * len(phones) + spelling[spans[entry[live]] + depth[live]]
@@ -136,11 +152,11 @@ def spell_out(graph: WordGraph, lexicon: Lexicon, phones: tuple[str, ...], absor
         live, keys = live[sizes[group] > 1], keys[sizes[group] > 1]
         _, first, group = np.unique(keys, return_index=True, return_inverse=True)
         best = np.full(len(first), -np.inf)
-        np.maximum.at(best, group, logp[live] + owed(entry[live], depth[live]))
+        np.maximum.at(best, group, logp[live] + deferred(entry[live], depth[live]))
         leaders = live[first]
         branches = build.add_nodes(keys[first] % len(phones), position=BEGINS * (depth[leaders] == 0))
-        build.add_arcs(at[leaders], branches, best - paid[leaders])
-        at[live], paid[live] = branches[group], best[group]
+        build.add_arcs(at[leaders], branches, best - pushed[leaders])
+        at[live], pushed[live] = branches[group], best[group]
         depth[live] += 1
         live = live[depth[live] < lengths[entry[live]] - 1]
 
@@ -165,11 +181,11 @@ def spell_out(graph: WordGraph, lexicon: Lexicon, phones: tuple[str, ...], absor
         skip_logp=np.log1p(-pause[word]),
     )
     build.add_arcs(
-        at, chains[offsets_of(sizes)[tail] + depth - earliest[tail]], logp + owed(entry, depth) - paid
+        at, chains[offsets_of(sizes)[tail] + depth - earliest[tail]], logp + deferred(entry, depth) - pushed
     )
-    build.add_arcs(chains[~last], chains[~last] + 1, (owed(word, step + 1) - owed(word, step))[~last])
-    build.add_arcs(chains[last], rests[state[last]], np.log(pause[word[last]]))
+    build.add_arcs(chains[~last], chains[~last] + 1, (deferred(word, step + 1) - deferred(word, step))[~last])
+    build.add_arcs(chains[last], silences[state[last]], np.log(pause[word[last]]))
     own = last & early[state]
-    twins = keys.searchsorted(graph.backoff[state[own]].astype(np.int64) * n_words + word[own])
-    build.add_twin_arcs(chains[own], chains[last][twins], graph.backoff_logp[state[own]])
+    shorter = keys.searchsorted(graph.backoff[state[own]].astype(np.int64) * n_words + word[own])
+    build.add_backoff_arcs(chains[own], chains[last][shorter], graph.backoff_logp[state[own]])
     return build.finish(starts.astype(np.int32), words)

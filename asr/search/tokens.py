@@ -12,36 +12,97 @@ from asr.acoustic.gmm import load_block, score_block
 from asr.acoustic.lanes import LANES
 from asr.arrays import Array
 from asr.runtime.jit import bare_kernel, inner_kernel
+from asr.search.graph import FIRST_LOGP, FIRST_TARGET, PDF_AND_WORD_END, SECOND_LOGP, GraphArrays
 
 BINS = 256
 LOWEST = -1e300
 _u: Any = np.uint32  # numba skips its check for negative indices when they are unsigned
 
 
-class Emitter(NamedTuple):
-    """Scores pdfs on demand, LANES frames at a time. With no Gaussians, the frames are the scores."""
+class Decodable(NamedTuple):
+    """The acoustic scores of P pdfs, computed on demand for LANES frames at a time.
+
+    `packed` and `offsets` are the `Gmm`'s. If they are empty, the frames are (T, P) log-likelihoods.
+    """
 
     packed: Array
     offsets: Array
     log_stay: Array
     log_leave: Array
+    """(P,) log transition probabilities: of the self-loop, and of leaving the state."""
     block: Array
     shares: Array
+    """Scratch space for `score_block`."""
     scores: Array
-    """(P, LANES), valid where `scored` holds the number of the current block."""
+    """(P, LANES) log-likelihoods, valid where `scored`, (P,), holds the number of the current block."""
     scored: Array
 
 
+class Weights(NamedTuple):
+    acoustic_scale: float
+    word_penalty: float
+
+
+class Pruning(NamedTuple):
+    beam: float
+    min_active: int
+    max_active: int
+
+
+class SearchOptions(NamedTuple):
+    weights: Weights
+    pruning: Pruning
+    lattice_beam: float
+    retries: int
+
+
+class Batch(NamedTuple):
+    """Utterance u is frames[bounds[u]:bounds[u+1]], and begins in the graph state starts[u]."""
+
+    frames: Array
+    bounds: Array
+    starts: Array
+
+
+class Results(NamedTuple):
+    """What `search_batch` fills in. See `Found` and `Trellis`."""
+
+    path: Array
+    scores: Array
+    complete: Array
+    link_bounds: Array
+    node_bounds: Array
+
+
 class Tokens(NamedTuple):
+    """The tokens of one utterance. The first four arrays have an entry for each token."""
+
     state: Array
     score: Array
     back: Array
+    """The backpointer: the best predecessor's token."""
     acoustic: Array
+    """The unscaled log-likelihood of the token's frame."""
     layers: Array
     """Layer t is the tokens layers[t]:layers[t+1]."""
     slot: Array
     """(N,) a state's token in the layer being built, or 0. All zero between layers."""
     histogram: Array
+
+
+class Exits(NamedTuple):
+    """Scratch space, (N,) each, for the paths that leave the states of one layer's tokens."""
+
+    score: Array
+    """Of each token after leaving its state, before any arc's weight."""
+    has_more: Array
+    """Whether the token's second arc is within the beam."""
+    branching: Array
+    """The tokens that have more, as indices within the layer."""
+    first_source: Array
+    first_target: Array
+    first_score: Array
+    """The paths along first arcs: the token left, the state reached, and the score there."""
 
 
 class Links(NamedTuple):
@@ -56,22 +117,20 @@ class Links(NamedTuple):
 
 
 @inner_kernel
-def _prune(
-    tokens: Tokens, first: int, stop: int, best: float, beam: float, active: tuple[int, int]
-) -> tuple[int, float]:
-    """Drop the tokens outside the beam. Returns the layer's new end, and the cutoff.
+def _prune(tokens: Tokens, first: int, stop: int, best: float, pruning: Pruning) -> tuple[int, float]:
+    """Beam and histogram pruning of the tokens first:stop, in place. Returns the new stop and the cutoff.
 
-    The beam narrows to hold the most active tokens allowed, and widens, at most twofold, to hold the fewest.
+    The beam narrows to keep about `max_active` tokens, and widens, at most twofold, to keep `min_active`.
     """
     state, score, back, acoustic, _, _, histogram = tokens
-    fewest, most = active
-    if beam < np.inf and (fewest > 0 or stop - first > most):
+    beam, min_active, max_active = pruning
+    if beam < np.inf and (min_active > 0 or stop - first > max_active):
         for i in range(BINS + 1):
             histogram[i] = 0
         for token in range(first, stop):
             histogram[_u(min((best - score[_u(token)]) * (BINS / 2 / beam), BINS))] += 1
         count = used = 0
-        while used < BINS and count <= most and (used < BINS // 2 or count < fewest):
+        while used < BINS and count <= max_active and (used < BINS // 2 or count < min_active):
             count, used = count + histogram[used], used + 1
         beam *= 2 * used / BINS
     kept, cutoff = first, max(best - beam, LOWEST)
@@ -84,12 +143,16 @@ def _prune(
 
 @inner_kernel
 def _relax(tokens: Tokens, to: int, total: float, source: int, stop: int) -> int:
-    """Offer a path to a state, by arithmetic and not by branches. Returns the layer's new end."""
+    """Viterbi recombination: a path from token `source` reaches state `to` with the score `total`.
+
+    The state keeps its better path, or gets a new token at `stop`, the end of the layer. Returns the new
+    end. Arithmetic replaces branches here, because the processor cannot predict them.
+    """
     state, score, back, _, _, slot, _ = tokens
-    rival = np.int64(slot[to])
-    is_new = rival == 0
+    existing = np.int64(slot[to])
+    is_new = existing == 0
     score[_u(stop)] = -np.inf
-    token = _u(rival + is_new * stop)
+    token = _u(existing + is_new * stop)
     back[token] += (total > score[token]) * (source - back[token])
     state[token], score[token], slot[to] = to, max(total, score[token]), token
     return stop + is_new
@@ -97,20 +160,21 @@ def _relax(tokens: Tokens, to: int, total: float, source: int, stop: int) -> int
 
 @bare_kernel
 def advance(
-    graph: tuple[Array, ...],
-    emitter: Emitter,
+    graph: GraphArrays,
+    decodable: Decodable,
     frames: Array,
-    weights: tuple[float, float],
-    beam: float,
-    active: tuple[int, int],
+    weights: Weights,
+    pruning: Pruning,
     tokens: Tokens,
+    exits: Exits,
 ) -> int:
-    """Extend layer 0 through the frames. Returns the frames done before all paths died, or -1 if out of room.
+    """Pass the tokens of layer 0 through the frames, (T, D), adding a layer for each.
 
+    Returns T, or the number of frames done before all paths died, or -1 if `tokens` ran out of room.
     The last layer is not pruned, so that a final state is found if there is one.
     """
     pdf, _, _, offsets, target, logp, rows, row_weights = graph
-    packed, gaussians, log_stay, log_leave, block, shares, scores, scored = emitter
+    packed, gaussians, log_stay, log_leave, block, shares, scores, scored = decodable
     state, score, back, acoustic, layers, slot, _ = tokens
     scale, penalty = weights
     for p in range(len(scored)):
@@ -121,42 +185,38 @@ def advance(
         old, first = layers[t], layers[t + 1]
         stop = 2 * first - old
         count = first - old
-        spare = len(state) - 2 * count  # the end of the buffers is scratch space
-        if stop + count >= spare:
+        if stop + count >= len(state):
             return -1
-        # Short passes that hardly branch, and whose stores do not wait on slow loads.
-        for i in range(count):  # self-loops, and what leaving is worth
-            source, here, new, aside = (
-                _u(state[_u(old + i)]),
-                score[_u(old + i)],
-                _u(first + i),
-                _u(spare + i),
-            )
-            p, begins = _u(rows[source, 0] >> 1), t == 0 and pdf[source] < 0
+        # Several short loops beat one long one: they hardly branch, and no store waits on a slow load.
+        for i in range(count):  # take the self-loops, and score leaving each state
+            source, here, new = _u(state[_u(old + i)]), score[_u(old + i)], _u(first + i)
+            p, ends_word = _u(rows[source, PDF_AND_WORD_END] >> 1), rows[source, PDF_AND_WORD_END] & 1
+            is_start = t == 0 and pdf[source] < 0
             state[new], back[new] = source, old + i
-            score[new] = -np.inf if begins else here + scale * log_stay[p]
-            leaving = here if begins else here + scale * log_leave[p] - penalty * (rows[source, 0] & 1)
-            state[aside], score[aside] = rows[source, 1], leaving + row_weights[source, 2]
-            back[aside], score[_u(aside + count)] = leaving + row_weights[source, 3] >= floor, leaving
+            score[new] = -np.inf if is_start else here + scale * log_stay[p]
+            leaving = here if is_start else here + scale * log_leave[p] - penalty * ends_word
+            exits.first_target[i] = rows[source, FIRST_TARGET]
+            exits.first_score[i] = leaving + row_weights[source, FIRST_LOGP]
+            exits.has_more[i], exits.score[i] = leaving + row_weights[source, SECOND_LOGP] >= floor, leaving
         for new in range(first, stop):
             slot[_u(state[_u(new)])] = new
-        alive = branching = spare
-        for i in range(count):  # keep the first arcs that are in the beam, and the states with more to offer
-            aside = _u(spare + i)
-            to, total, more = state[aside], score[aside], back[aside]
-            state[_u(alive)], score[_u(alive)], back[_u(alive)] = to, total, old + i
-            back[_u(branching + count)] = i
-            alive, branching = alive + (total >= floor), branching + more
-        for entry in range(spare, alive):
-            stop = _relax(tokens, _u(state[_u(entry)]), score[_u(entry)], np.int64(back[_u(entry)]), stop)
-        for entry in range(spare + count, branching + count):
-            i = back[_u(entry)]
-            source, leaving = _u(state[_u(old + i)]), score[_u(spare + count + i)]
+        n_first = n_branching = 0
+        for i in range(count):  # list the first arcs within the beam, and the tokens with more such arcs
+            to, total, at = exits.first_target[i], exits.first_score[i], _u(n_first)
+            exits.first_source[at], exits.first_target[at], exits.first_score[at] = old + i, to, total
+            exits.branching[_u(n_branching)] = i
+            n_first, n_branching = n_first + (total >= floor), n_branching + exits.has_more[i]
+        for i in range(n_first):
+            previous = np.int64(exits.first_source[i])
+            stop = _relax(tokens, _u(exits.first_target[i]), exits.first_score[i], previous, stop)
+        for entry in range(n_branching):
+            i = exits.branching[entry]
+            source, leaving = _u(state[_u(old + i)]), exits.score[_u(i)]
             for arc in range(offsets[source] + 1, offsets[source + _u(1)]):
                 total = leaving + logp[np.uint64(arc)]
                 if total < floor:
                     break
-                if stop + 1 >= spare:
+                if stop + 1 >= len(state):
                     return -1
                 stop = _relax(tokens, _u(target[np.uint64(arc)]), total, old + i, stop)
         number, lane = t // LANES, _u(t % LANES)
@@ -165,7 +225,7 @@ def advance(
         best = -np.inf
         for token in range(first, stop):
             source = _u(state[_u(token)])
-            slot[source], p = 0, _u(rows[source, 0] >> 1)
+            slot[source], p = 0, _u(rows[source, PDF_AND_WORD_END] >> 1)
             if not len(packed):
                 scores[p, lane] = frames[t, p]
             elif scored[p] != number:
@@ -176,149 +236,180 @@ def advance(
             best = max(best, score[_u(token)])
         if not best > -np.inf:
             return t
-        layers[t + 2], cutoff = _prune(
-            tokens, first, stop, best, beam if t < len(frames) - 1 else np.inf, active
-        )
+        if t == len(frames) - 1:
+            pruning = Pruning(np.inf, pruning.min_active, pruning.max_active)
+        layers[t + 2], cutoff = _prune(tokens, first, stop, best, pruning)
     return len(frames)
 
 
 @inner_kernel
-def _closing(
-    graph: tuple[Array, ...], emitter: Emitter, weights: tuple[float, float], state: int, complete: bool
+def _final_score(
+    graph: GraphArrays, decodable: Decodable, weights: Weights, state: int, complete: bool
 ) -> tuple[float, float, float]:
-    """Of ending after a state: the score, and its acoustic and language parts. Free unless `complete`."""
+    """The score of ending the utterance in a state, and its unscaled transition and language parts.
+
+    Unless the path must be `complete`, it may end in any state at no cost.
+    """
     if not complete:
         return 0.0, 0.0, 0.0
-    acoustic, logp = np.float64(emitter.log_leave[graph[0][state]]), np.float64(graph[2][state])
-    return weights[0] * acoustic + logp - weights[1] * (graph[1][state] >= 0), acoustic, logp
+    acoustic, logp = np.float64(decodable.log_leave[graph.pdf[state]]), np.float64(graph.final[state])
+    score = weights.acoustic_scale * acoustic + logp - weights.word_penalty * (graph.word[state] >= 0)
+    return score, acoustic, logp
 
 
 @inner_kernel
 def _keep_links(
-    graph: tuple[Array, ...],
-    emitter: Emitter,
-    weights: tuple[float, float],
+    graph: GraphArrays,
+    decodable: Decodable,
+    weights: Weights,
     tokens: Tokens,
-    span: tuple[int, int],
+    first_frame: int,
+    n_frames: int,
     complete: bool,
     threshold: float,
     links: Links,
-    sizes: tuple[int, int],
+    n_links: int,
+    n_nodes: int,
 ) -> tuple[int, int]:
-    """Append the links on paths that score above the threshold. Returns the new sizes, or -1 if out of room.
+    """Lattice pruning: go backwards in time, appending the links of paths that score `threshold` or more.
 
-    Once a token is passed, its score becomes that of the best way on, and `back` its number in the trellis.
+    `links` holds `n_links` links and `n_nodes` nodes. Returns the new numbers, or -1 if out of room.
+    This overwrites the tokens, to need no more memory: once a token is kept, its score is the Viterbi
+    backward score (beta), and its backpointer is its trellis node. The node of a dropped token is -1.
     """
     pdf, word, _, offsets, target, logp, _, row_weights = graph
-    state, score, back, acoustic, layers, slot, _ = tokens
+    state, score, node, acoustic, layers, slot, _ = tokens
     scale, penalty = weights
-    n_links, n_nodes = sizes
-    n_frames, end = span[1] - span[0], n_nodes
+    end = n_nodes
     if n_nodes >= len(links.state):
         return -1, -1
     links.state[end], links.frame[end] = -1, -1
     n_nodes += 1
-    ceiling, bonus = 0.0, max(-penalty, 0.0)
+    best_ahead, bonus = 0.0, max(-penalty, 0.0)
     for t in range(n_frames, -1, -1):
-        highest = -np.inf
+        best_here = -np.inf
         for token in range(layers[t], layers[t + 1]):
             source, here = _u(state[_u(token)]), score[_u(token)]
-            back[_u(token)] = -1
-            if t < n_frames and here + max(row_weights[source, 2], 0.0) + ceiling + bonus < threshold:
+            node[_u(token)] = -1
+            if (
+                t < n_frames
+                and here + max(row_weights[source, FIRST_LOGP], 0.0) + best_ahead + bonus < threshold
+            ):
                 continue
             arc, last = offsets[source], offsets[source + _u(1)]
             if n_links + last - arc >= len(links.source) or n_nodes >= len(links.state):
                 return -1, -1
-            onward, before = -np.inf, n_links
+            beta, before = -np.inf, n_links
             if t == n_frames:
-                onward, sound, language = _closing(graph, emitter, weights, np.int64(source), complete)
-                if onward > -np.inf and here + onward >= threshold:
-                    links.target[n_links], links.acoustic[n_links], links.logp[n_links] = end, sound, language
+                beta, transition, language = _final_score(
+                    graph, decodable, weights, np.int64(source), complete
+                )
+                if beta > -np.inf and here + beta >= threshold:
+                    links.target[n_links], links.acoustic[n_links], links.logp[n_links] = (
+                        end,
+                        transition,
+                        language,
+                    )
                     n_links += 1
             else:
                 emits = pdf[source] >= 0
                 to, language, cost = source, 0.0, 0.0
-                move = np.float64(emitter.log_stay[pdf[source]]) if emits else -np.inf
+                move = np.float64(decodable.log_stay[pdf[source]]) if emits else -np.inf
                 while True:
                     ahead = _u(slot[to])
                     if ahead != 0:
                         total = scale * (move + acoustic[ahead]) + language - cost + score[ahead]
                         if total > -np.inf and here + total >= threshold:
-                            links.target[n_links], links.logp[n_links] = back[ahead], language
+                            links.target[n_links], links.logp[n_links] = node[ahead], language
                             links.acoustic[n_links] = move + acoustic[ahead]
-                            onward, n_links = max(onward, total), n_links + 1
+                            beta, n_links = max(beta, total), n_links + 1
                     if arc == last:
                         break
                     to, language = _u(target[np.uint64(arc)]), np.float64(logp[np.uint64(arc)])
-                    move = np.float64(emitter.log_leave[pdf[source]]) if emits else 0.0
+                    move = np.float64(decodable.log_leave[pdf[source]]) if emits else 0.0
                     cost = penalty * (word[source] >= 0)
-                    if here + language - cost + ceiling < threshold:
+                    if here + language - cost + best_ahead < threshold:
                         break
                     arc += 1
             if n_links > before:
                 for link in range(before, n_links):
                     links.source[link] = n_nodes
-                links.state[n_nodes], links.frame[n_nodes] = source, span[0] + t - 1 if t else -1
-                score[token], back[token] = onward, n_nodes
+                links.state[n_nodes], links.frame[n_nodes] = source, first_frame + t - 1 if t else -1
+                score[token], node[token] = beta, n_nodes
                 n_nodes += 1
-                highest = max(highest, onward + scale * acoustic[token] if t else 0.0)
-        ceiling = highest
+                best_here = max(best_here, beta + scale * acoustic[token] if t else 0.0)
+        best_ahead = best_here
         for token in range(layers[t + 1], layers[t + 2] if t < n_frames else 0):
-            if back[_u(token)] >= 0:
+            if node[_u(token)] >= 0:
                 slot[state[token]] = 0
         for token in range(layers[t], layers[t + 1] if t else 0):
-            if back[_u(token)] >= 0:
+            if node[_u(token)] >= 0:
                 slot[state[token]] = token
     return n_links, n_nodes
 
 
 @bare_kernel
 def search_batch(
-    graph: tuple[Array, ...],
-    emitter: Emitter,
-    batch: tuple[Array, Array, Array],
-    weights: tuple[float, float],
-    beams: tuple[float, tuple[int, int], float, int],
+    graph: GraphArrays,
+    decodable: Decodable,
+    batch: Batch,
+    options: SearchOptions,
     tokens: Tokens,
+    exits: Exits,
     links: Links,
-    out: tuple[Array, Array, Array, Array, Array],
+    out: Results,
     resume: int,
 ) -> tuple[int, bool]:
-    """Search the utterances from `resume` on. Returns where it stopped, and whether links ran out of room."""
+    """Search the utterances from `resume` on, writing to `out` and `links`.
+
+    Returns the first utterance not done, and whether `links` (rather than `tokens`) ran out of room there.
+    The caller then enlarges that buffer and resumes.
+    """
     frames, bounds, starts = batch
-    first_beam, first_active, lattice_beam, retries = beams
-    path, totals, completes, link_bounds, node_bounds = out
     state, score, back, layers = tokens.state, tokens.score, tokens.back, tokens.layers
     for u in range(resume, len(starts)):
-        n_frames, beam, active = bounds[u + 1] - bounds[u], first_beam, first_active
+        n_frames, weights, pruning = bounds[u + 1] - bounds[u], options.weights, options.pruning
         best, winner, complete = -np.inf, 0, False
-        for attempt in range(retries + 1 if n_frames else 0):
+        for attempt in range(options.retries + 1 if n_frames else 0):
             state[0], score[0], layers[0], layers[1] = starts[u], 0.0, 0, 1
-            done = advance(graph, emitter, frames[bounds[u] : bounds[u + 1]], weights, beam, active, tokens)
+            done = advance(
+                graph, decodable, frames[bounds[u] : bounds[u + 1]], weights, pruning, tokens, exits
+            )
             if done < 0:
                 return u, False
             for complete in (True, False):
                 best = -np.inf
                 for token in range(layers[done], layers[done + 1] if done == n_frames else 0):
-                    total = (
-                        score[token] + _closing(graph, emitter, weights, np.int64(state[token]), complete)[0]
-                    )
+                    ending, _, _ = _final_score(graph, decodable, weights, np.int64(state[token]), complete)
+                    total = score[token] + ending
                     if total > best:
                         best, winner = total, token
                 if best > -np.inf:
                     break
             if complete:
                 break
-            beam, active = beam * 4.0 ** (attempt + 1), (active[0], 4 * active[1])
-        totals[u], completes[u] = best, complete
-        sizes = link_bounds[u], node_bounds[u]
+            pruning = Pruning(pruning.beam * 4.0 ** (attempt + 1), pruning.min_active, 4 * pruning.max_active)
+        out.scores[u], out.complete[u] = best, complete
+        n_links, n_nodes = out.link_bounds[u], out.node_bounds[u]
         if best > -np.inf:
             for t in range(bounds[u + 1] - 1, bounds[u] - 1, -1):
-                path[t], winner = state[winner], back[winner]
-            if lattice_beam > 0:
-                span, threshold = (bounds[u], bounds[u + 1]), best - lattice_beam
-                sizes = _keep_links(graph, emitter, weights, tokens, span, complete, threshold, links, sizes)
-                if sizes[0] < 0:
+                out.path[t], winner = state[winner], back[winner]
+            if options.lattice_beam > 0:
+                cutoff = best - options.lattice_beam
+                n_links, n_nodes = _keep_links(
+                    graph,
+                    decodable,
+                    weights,
+                    tokens,
+                    bounds[u],
+                    n_frames,
+                    complete,
+                    cutoff,
+                    links,
+                    n_links,
+                    n_nodes,
+                )
+                if n_links < 0:
                     return u, True
-        link_bounds[u + 1], node_bounds[u + 1] = sizes
+        out.link_bounds[u + 1], out.node_bounds[u + 1] = n_links, n_nodes
     return len(starts), False

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +10,24 @@ from asr.acoustic.stats import Posteriors
 from asr.arrays import Array
 from asr.runtime.jit import bare_kernel
 from asr.search.alignment import Alignment
-from asr.search.graph import Graph
+from asr.search.graph import Graph, GraphArrays
+
+
+class _ScoredLinks(NamedTuple):
+    source: Array
+    target: Array
+    scores: Array
+    node_bounds: Array
+
+
+class _Subgraph(NamedTuple):
+    """The output of `_restrict`: each new state's old number, and the rest as in `Graph`."""
+
+    kept: Array
+    starts: Array
+    offsets: Array
+    target: Array
+    logp: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,20 +58,22 @@ class Trellis:
         return np.where(state == self.state[self.target], -1, self.graph.word[state])
 
     def scores(self, lm_weight: float, word_penalty: float = 0.0) -> Array:
-        """Of each link, as the search scores them."""
+        """Each link's score: acoustic / lm_weight + language, less the penalty if it ends a word."""
         scores = self.acoustic / np.float32(lm_weight) + self.logp
         return scores - np.float32(word_penalty) * (self.word >= 0) if word_penalty else scores
 
-    def _checked(self, scores: Array) -> tuple[Array, ...]:
+    def _checked(self, scores: Array) -> _ScoredLinks:
         if scores.shape != self.source.shape:
             raise ValueError("there must be one score for each link")
-        return self.source, self.target, np.require(scores, np.float32, ("C", "W")), self.node_bounds
+        return _ScoredLinks(
+            self.source, self.target, np.require(scores, np.float32, ("C", "W")), self.node_bounds
+        )
 
     def best(self, scores: Array) -> Alignment:
         """The best paths under other link scores."""
         path = np.full(self.bounds[-1], -1, np.int32)
         scratch = np.full(len(self.state), -np.inf), np.empty(len(self.state), np.int32)
-        _best_paths(*self._checked(scores), self.state, self.frame, *scratch, path)
+        _best_paths(self._checked(scores), self.state, self.frame, *scratch, path)
         return Alignment.of_path(self.graph, path, self.bounds)
 
     def forward_backward(self, scores: Array) -> tuple[Array, Array, Array]:
@@ -61,7 +81,7 @@ class Trellis:
         nodes, links = np.zeros(len(self.state)), np.empty(len(self.source))
         totals = np.full(len(self.bounds) - 1, -np.inf)
         scratch = np.full(len(nodes), -np.inf), np.zeros(len(nodes))
-        _forward_backward(*self._checked(scores), *scratch, nodes, links, totals)
+        _forward_backward(self._checked(scores), *scratch, nodes, links, totals)
         return nodes, links, totals
 
     def subgraph(self) -> Graph:
@@ -74,16 +94,15 @@ class Trellis:
         arc_room = len(self.source) + 1
         while True:
             arcs = np.zeros(room + 1, np.int64), np.empty(arc_room, np.int32), np.empty(arc_room, np.float32)
+            out = _Subgraph(kept, starts, *arcs)
             first = np.broadcast_to(graph.starts, len(starts)).copy()
             number = np.zeros(len(graph.pdf), np.int32)
-            size = _restrict(
-                *graph.arrays[3:6], first, self.state, self.node_bounds, number, kept, starts, *arcs
-            )
+            size = _restrict(graph.arrays, first, self.state, self.node_bounds, number, out)
             if size >= 0:
                 break
             arc_room *= 4
-        kept, offsets = kept[:size], arcs[0][: size + 1].copy()
-        target, logp = (column[: offsets[-1]].copy() for column in arcs[1:])
+        kept, offsets = kept[:size], out.offsets[: size + 1].copy()
+        target, logp = (column[: offsets[-1]].copy() for column in (out.target, out.logp))
         return Graph(
             graph.pdf[kept], graph.word[kept], graph.final[kept], offsets, target, logp, starts, graph.words
         )
@@ -91,7 +110,7 @@ class Trellis:
     def departures(self, links: Array, n_pdfs: int) -> Array:
         """(P,) the expected number of times that each pdf's state is left, from the links' posteriors."""
         out = np.zeros(max(n_pdfs, self.graph.n_pdfs))
-        _departures(*self._checked(links)[:3], self.state, self.graph.pdf, out)
+        _departures(self._checked(links), self.state, self.graph.pdf, out)
         return out
 
     def pdf_posteriors(self, nodes: Array, n_pdfs: int, smallest: float = 1e-4) -> Posteriors:
@@ -102,43 +121,33 @@ class Trellis:
 
 @bare_kernel
 def _best_paths(
-    source: Array,
-    target: Array,
-    scores: Array,
-    node_bounds: Array,
-    state: Array,
-    frame: Array,
-    onward: Array,
-    after: Array,
-    path: Array,
+    scored: _ScoredLinks, state: Array, frame: Array, beta: Array, successor: Array, path: Array
 ) -> None:
+    source, target, scores, node_bounds = scored
     for u in range(len(node_bounds) - 1):
         if node_bounds[u + 1] > node_bounds[u]:
-            onward[node_bounds[u]] = 0.0
+            beta[node_bounds[u]] = 0.0
     for link in range(len(source)):
-        node, total = np.uint32(source[link]), scores[link] + onward[np.uint32(target[link])]
-        if total >= onward[node]:
-            onward[node], after[node] = total, target[link]
+        node, total = np.uint32(source[link]), scores[link] + beta[np.uint32(target[link])]
+        if total >= beta[node]:
+            beta[node], successor[node] = total, target[link]
     for u in range(len(node_bounds) - 1):
         if node_bounds[u + 1] > node_bounds[u]:
-            at = after[node_bounds[u + 1] - 1]
+            at = successor[node_bounds[u + 1] - 1]
             while frame[at] >= 0:
-                path[frame[at]], at = state[at], after[at]
+                path[frame[at]], at = state[at], successor[at]
 
 
 @bare_kernel
 def _forward_backward(
-    source: Array,
-    target: Array,
-    scores: Array,
-    node_bounds: Array,
-    peak: Array,
-    mass: Array,
-    nodes: Array,
-    links: Array,
-    totals: Array,
+    scored: _ScoredLinks, peak: Array, mass: Array, nodes: Array, links: Array, totals: Array
 ) -> None:
-    """A node's backward probability is mass * exp(peak), which costs at most one exp a link and no log."""
+    """Fill in the posteriors of `nodes` and `links`, and each utterance's log probability in `totals`.
+
+    The backward pass holds a node's beta as mass * exp(peak), which costs at most one exp a link and no
+    log, and gives each link its probability given its source. The forward pass multiplies those out.
+    """
+    source, target, scores, node_bounds = scored
     for u in range(len(totals)):
         if node_bounds[u + 1] > node_bounds[u]:
             peak[node_bounds[u]], mass[node_bounds[u]], nodes[node_bounds[u + 1] - 1] = 0.0, 1.0, 1.0
@@ -166,29 +175,24 @@ def _forward_backward(
 
 
 @bare_kernel
-def _departures(source: Array, target: Array, links: Array, state: Array, pdf: Array, out: Array) -> None:
+def _departures(scored: _ScoredLinks, state: Array, pdf: Array, out: Array) -> None:
+    source, target, posteriors, _ = scored
     for link in range(len(source)):
         here = state[source[link]]
         if here != state[target[link]] and pdf[here] >= 0:
-            out[pdf[here]] += links[link]
+            out[pdf[here]] += posteriors[link]
 
 
 @bare_kernel
 def _restrict(
-    offsets: Array,
-    target: Array,
-    logp: Array,
-    first: Array,
-    state: Array,
-    node_bounds: Array,
-    number: Array,
-    kept: Array,
-    starts: Array,
-    out_offsets: Array,
-    out_target: Array,
-    out_logp: Array,
+    graph: GraphArrays, first: Array, state: Array, node_bounds: Array, number: Array, out: _Subgraph
 ) -> int:
-    """`number` holds one more than each state's latest new index. Returns the size, or -1 if out of room."""
+    """Copy, for each utterance, its start state `first[u]`, its nodes' states and the arcs among them.
+
+    `number`, (N,) zeros, is scratch: one more than each state's latest new index.
+    Returns the number of new states, or -1 if the arcs ran out of room.
+    """
+    offsets, target, logp, kept, starts = graph.offsets, graph.target, graph.logp, out.kept, out.starts
     size = n_arcs = 0
     for u in range(len(starts)):
         begin = starts[u] = size
@@ -201,9 +205,9 @@ def _restrict(
         for new in range(begin, size):
             for arc in range(offsets[kept[new]], offsets[kept[new] + 1]):
                 if number[target[arc]] > begin:
-                    if n_arcs == len(out_target):
+                    if n_arcs == len(out.target):
                         return -1
-                    out_target[n_arcs], out_logp[n_arcs] = number[target[arc]] - 1, logp[arc]
+                    out.target[n_arcs], out.logp[n_arcs] = number[target[arc]] - 1, logp[arc]
                     n_arcs += 1
-            out_offsets[new + 1] = n_arcs
+            out.offsets[new + 1] = n_arcs
     return size

@@ -6,14 +6,14 @@ from numpy.lib.recfunctions import unstructured_to_structured
 from asr.acoustic.tying import SILENCE_ID, Tying
 from asr.arrays import Array, offsets_of
 from asr.search.beam import Beam, Found
-from asr.search.lattice.determinise import determinise
+from asr.search.lattice.determinise import TrellisLinks, TrellisNodes, determinise
 from asr.search.lattice.lattice import EDGE, Lattice, renumbered
 from asr.search.phone_graph import LONGER_PAUSE, PAUSE
 
 EDGES_PER_FRAME, SPARE_EDGES = 20, 10_000
 """A lattice that would be denser than this leaves out its worst paths."""
 _TIE = 1e-4
-"""Taken from each word that is off the search's path, so that homophones fall as they did in the search."""
+"""A penalty on words off the search's best path, so that the lattice breaks ties as the search did."""
 
 
 def word_lattices(found: Found, tying: Tying, beam: Beam) -> list[Lattice]:
@@ -47,7 +47,7 @@ def _lattice(found: Found, u: int, scores: Array, tying: Tying, beam: Beam) -> L
     word = np.full(len(state), -1)
     word[exits] = np.array([index.setdefault(entry.word, len(index)) for entry in entries], int)[variant]
 
-    # The part of the graph's weights that is not the language model's: see `spell_out`.
+    # Separate the pronunciation and pause weights, which `spell_out` added, from the language model's.
     pause, choice = np.full(len(state), np.nan), np.zeros(len(state))
     pause[is_pause & (tying.pdf_root[pdf] == tying.roots[SILENCE_ID + 1] - 1)] = LONGER_PAUSE
     pause[-1] = PAUSE
@@ -62,14 +62,16 @@ def _lattice(found: Found, u: int, scores: Array, tying: Tying, beam: Beam) -> L
 
     ends = trellis.word[own] >= 0
     leaving = source[ends]
-    strays = np.flatnonzero(ends)[state[leaving] != found.path[trellis.frame[nodes][leaving]]]
+    off_path = np.flatnonzero(ends)[state[leaving] != found.path[trellis.frame[nodes][leaving]]]
     scores = scores[own].astype(np.float64)
-    scores[strays] -= _TIE
-    parts[strays, 1] -= _TIE
+    scores[off_path] -= _TIE
+    parts[off_path, 1] -= _TIE
 
-    links = offsets_of(np.bincount(source, minlength=len(state))), target, ends, parts
+    links = TrellisLinks(offsets_of(np.bincount(source, minlength=len(state))), target, ends, parts)
     limit = int(EDGES_PER_FRAME * n_frames + SPARE_EDGES)
-    table, keys = determinise(links, scores, (word, frame, is_pause), float(beam.lattice_width), limit)
+    table, keys = determinise(
+        links, scores, TrellisNodes(word, frame, is_pause), float(beam.lattice_width), limit
+    )
     edges = unstructured_to_structured(table, EDGE)
     edges["stop"] = np.minimum(edges["stop"], n_frames)
     return Lattice(tuple(index), renumbered(edges, keys), beam.lm_weight, beam.word_penalty)

@@ -56,13 +56,13 @@ class Lattice:
 
     @property
     def scores(self) -> Array:
-        """Of each edge, as the search scores them."""
+        """(E,) each edge's score: acoustic / lm_weight + language + lexical, less the word penalty."""
         edges = self.edges
         graph = edges["language"] + edges["lexical"] - self.word_penalty * (edges["word"] >= 0)
         return edges["acoustic"] / self.lm_weight + graph
 
     def forward(self, scores: Array) -> Array:
-        """For each node, the log of the summed probability of the ways to it."""
+        """Each node's log forward probability (alpha), given the edges' scores, (E,)."""
         return self._sweep(scores, backward=False, summed=True)
 
     def total(self) -> float:
@@ -76,7 +76,7 @@ class Lattice:
         return np.exp(before[self.edges["source"]] + scores + after[self.edges["target"]] - before[-1])
 
     def best(self) -> Hypothesis:
-        """With no path, no words and a score of -inf."""
+        """The best path. An empty lattice gives no words and a score of -inf."""
         return next(self._in_order(), Hypothesis((), -np.inf, self.edges[:0]))
 
     def nbest(self, n: int) -> list[Hypothesis]:
@@ -126,7 +126,7 @@ class Lattice:
 
 
 def renumbered(edges: Array, keys: Array) -> Array:
-    """The edges as a lattice needs them, given a key for each node that rises along every edge."""
+    """The edges sorted by source, with nodes numbered in the order of `keys`, which must be topological."""
     number, edges = np.argsort(np.argsort(keys, kind="stable")), edges.copy()
     edges["source"], edges["target"] = number[edges["source"]], number[edges["target"]]
     return edges[np.argsort(edges["source"], kind="stable")]

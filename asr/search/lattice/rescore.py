@@ -1,6 +1,7 @@
 """Replacing a lattice's language model."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,18 @@ from asr.language.word_graph import WordGraph
 from asr.runtime.jit import kernel
 from asr.search.lattice.lattice import Lattice, renumbered
 from asr.text import fold
+
+
+class _LmArrays(NamedTuple):
+    """A `WordGraph` as the kernel takes it."""
+
+    offsets: Array
+    word: Array
+    target: Array
+    logp: Array
+    backoff: Array
+    backoff_logp: Array
+    final: Array
 
 
 def rescored(lattice: Lattice, lm: WordGraph) -> Lattice:
@@ -21,22 +34,22 @@ def rescored(lattice: Lattice, lm: WordGraph) -> Lattice:
         return lattice
     labels = np.array([*(lm.index.get(fold(word), len(lm.words)) for word in lattice.words), -1])
     offsets = edges["source"].searchsorted(np.arange(lattice.n_nodes + 1))
-    model = lm.offsets, lm.word, lm.target, lm.logp, lm.backoff, lm.backoff_logp, lm.final
-    *columns, keys = _compose(
+    model = _LmArrays(lm.offsets, lm.word, lm.target, lm.logp, lm.backoff, lm.backoff_logp, lm.final)
+    copied, source, target, logp, keys = _compose(
         offsets, edges["target"].copy(), labels[edges["word"]], model, int(lm.starts[0])
     )
     if keys.max() < lattice.n_nodes - 1:
         return replace(lattice, edges=edges[:0])
-    edges = edges[columns[0]]
-    edges["source"], edges["target"], edges["language"] = columns[1:]
+    edges = edges[copied]
+    edges["source"], edges["target"], edges["language"] = source, target, logp
     return replace(lattice, edges=renumbered(edges, keys)).pruned(np.inf)
 
 
 @kernel
 def _compose(
-    offsets: Array, target: Array, word: Array, model: tuple[Array, ...], start: int
+    offsets: Array, target: Array, word: Array, model: _LmArrays, start: int
 ) -> tuple[Array, Array, Array, Array, Array]:
-    """A new node is an old one and a state of the model.
+    """Compose a lattice with a language model. A new node is a pair of an old node and a model state.
 
     Returns each new edge's old edge, source, target and weight, and each new node's old node.
     """

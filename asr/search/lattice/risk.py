@@ -14,8 +14,8 @@ from asr.runtime.jit import bare_kernel
 from asr.search.lattice.lattice import Lattice
 from asr.text import fold
 
-_ROUNDS = 20
-_NUDGE = 1e-4
+_MAX_ITERATIONS = 20
+_DELTA = 1e-4
 """Added to the cost of a word that takes no slot, so that it prefers an empty one."""
 
 
@@ -25,6 +25,14 @@ class Word(NamedTuple):
     stop: int
     """In frames, within the utterance."""
     confidence: float
+
+
+class _Edges(NamedTuple):
+    source: Array
+    target: Array
+    word: Array
+    share: Array
+    """The edge's fraction of its target's forward probability."""
 
 
 def consensus(
@@ -49,10 +57,10 @@ def consensus(
     aligners = [_Aligner(lattices[i], label, scale) for i, label in zip(voters, labels, strict=True)]
     shares, best = given[voters] / given[voters].sum(), lattices[voters[0]].best()
     hypothesis = labels[0][best.edges["word"]]
-    for _ in range(_ROUNDS):
+    for _ in range(_MAX_ITERATIONS):
         slots = np.full(2 * len(hypothesis) + 1, -1)
         slots[1::2] = hypothesis
-        votes, witnesses = zip(*(aligner.vote(slots, len(index)) for aligner in aligners), strict=True)
+        votes, best_edges = zip(*(aligner.accumulate(slots, len(index)) for aligner in aligners), strict=True)
         weighted = shares[:, None, None] * np.array(votes)
         posteriors = weighted.sum(axis=0)
         posteriors[:, -1] = 1 - posteriors[:, :-1].sum(axis=1)
@@ -68,7 +76,7 @@ def consensus(
     for i, slot in enumerate(np.flatnonzero(winners >= 0)):
         voter = 0 if unchanged else weighted[:, slot, winners[slot]].argmax()
         lattice = lattices[voters[voter]]
-        edge = best.edges[i] if unchanged else lattice.edges[witnesses[voter][slot, winners[slot]]]
+        edge = best.edges[i] if unchanged else lattice.edges[best_edges[voter][slot, winners[slot]]]
         posterior = min(float(posteriors[slot, winners[slot]]), 1.0)
         words.append(Word(lattice.words[edge["word"]], int(edge["start"]), int(edge["stop"]), posterior))
     return _in_sequence(words, max(int(lattices[i].edges["stop"].max()) for i in voters))
@@ -91,21 +99,24 @@ class _Aligner:
         scores = scale * lattice.scores
         forward = lattice.forward(scores)
         share = np.exp(forward[source] + scores - forward[target])
-        self.edges, self.n_nodes = (source, target, labels[lattice.edges["word"]], share), lattice.n_nodes
+        self.edges, self.n_nodes = (
+            _Edges(source, target, labels[lattice.edges["word"]], share),
+            lattice.n_nodes,
+        )
 
-    def vote(self, slots: Array, n_words: int) -> tuple[Array, Array]:
+    def accumulate(self, slots: Array, n_words: int) -> tuple[Array, Array]:
         """(slots, words + 1): each word's posterior, and the edge that gave most of it."""
         votes, largest = np.zeros((2, len(slots), n_words + 1))
-        witnesses = np.zeros(votes.shape, np.int32)
+        best_edges = np.zeros(votes.shape, np.int32)
         costs, flow = np.zeros((2, self.n_nodes, len(slots) + 1))
         row, moves = np.empty(len(slots) + 1), np.empty(len(slots) + 1, np.int8)
-        _vote(self.edges, slots, costs, flow, row, moves, votes, largest, witnesses)
-        return votes, witnesses
+        _accumulate(self.edges, slots, costs, flow, row, moves, votes, largest, best_edges)
+        return votes, best_edges
 
 
 @bare_kernel
-def _vote(
-    edges: tuple[Array, Array, Array, Array],
+def _accumulate(
+    edges: _Edges,
     slots: Array,
     costs: Array,
     flow: Array,
@@ -113,12 +124,12 @@ def _vote(
     moves: Array,
     votes: Array,
     largest: Array,
-    witnesses: Array,
+    best_edges: Array,
 ) -> None:
-    """costs[n, q] is the mean edit distance from the ways to node n to the first q slots.
+    """Align the lattice to the hypothesis `slots`, adding each word's posterior in each slot to `votes`.
 
-    `share` is an edge's part of the ways to its target. The edges are visited forwards to fill `costs`,
-    then backwards to let the probability flow back along the cheapest moves.
+    A forward pass over the edges fills costs[n, q], the expected edit distance between the paths to node n
+    and the first q slots. A backward pass sends the probability, `flow`, back along the cheapest edits.
     """
     source, target, word, share = edges
     size = len(slots)
@@ -128,7 +139,7 @@ def _vote(
     for step in range(2 * len(source)):
         edge = min(step, 2 * len(source) - 1 - step)
         before, label = costs[source[edge]], word[edge]
-        extra = 1 + _NUDGE if label >= 0 else 0.0
+        extra = 1 + _DELTA if label >= 0 else 0.0
         row[0] = before[0] + extra
         for q in range(size):
             filled = before[q] + (label != slots[q]) if label >= 0 else np.inf
@@ -145,7 +156,7 @@ def _vote(
             if moves[q] == 0:
                 votes[q, label] += mass
                 if mass > largest[q, label]:
-                    largest[q, label], witnesses[q, label] = mass, edge
+                    largest[q, label], best_edges[q, label] = mass, edge
             if moves[q] < 2:
                 flow[source[edge], q + moves[q]] += mass
                 mass = 0.0
