@@ -7,12 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from asr.api import ablate as ablate
     from asr.api import check as check
+    from asr.api import classify as classify
     from asr.api import run as run
     from asr.config.schema import load_config as load_config
     from asr.errors import AsrError as AsrError
-    from asr.experiment.ablation import ablate as ablate
-    from asr.experiment.classification import classify as classify
     from asr.inference.model import Model as Model
     from asr.inference.model import load as load
     from asr.scoring.significance import compare as compare
@@ -23,9 +23,9 @@ _HOMES = {
     "AsrError": "errors",
     "FrameStage": "system.stage",
     "Model": "inference.model",
-    "ablate": "experiment.ablation",
+    "ablate": "api",
     "check": "api",
-    "classify": "experiment.classification",
+    "classify": "api",
     "compare": "scoring.significance",
     "load": "inference.model",
     "load_config": "config.schema",

@@ -19,8 +19,8 @@ from asr.experiment.fitting import fit
 from asr.runtime.context import open_context
 from asr.system.adaptation_data import AdaptationData
 from asr.system.dataset import Dataset
-from asr.system.frontend import Step
-from asr.system.recogniser import Pass, Recogniser, adapted
+from asr.system.options import Step
+from asr.system.recogniser import Pass, Recogniser
 from asr.system.speech import Speech
 
 
@@ -32,7 +32,7 @@ def adapt_and_decode(recogniser: Recogniser, step: Step, first: list[Pass]) -> t
         alone = step.stage.per_utterance()
         for evidence in [whole.select([u]) for u in range(len(before.speech))] if alone else [whole]:
             start = time.process_time()
-            system = adapted(before.system, step, evidence)
+            system = step.stage.adapt(before.system, evidence, step.params)
             system.model.gmm.log_likelihoods(evidence.frames(system)[:1])
             seconds += time.process_time() - start
             found += recogniser.decode(system, evidence.speech).found.alignment.transcripts()
@@ -47,8 +47,8 @@ def main() -> None:
     arguments = parser.parse_args()
     config, inputs, _ = asr.check(arguments.config, arguments.set)
     with open_context(1) as context:
-        train, lexicon = training_data(inputs, context)
-        trained = replace(fit(config, train, lexicon, inputs.rate).system, decode=config.decode)
+        train = training_data(inputs, context)
+        trained = replace(fit(config, inputs, train).system, decode=config.decode)
         recogniser = Recogniser.of(inputs.language.attach(trained, train.utterances))
         test = Dataset.of(next(iter(inputs.tests.values())).utterances, context)
         references = {u.id: u.words or () for u in test.utterances}

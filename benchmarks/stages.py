@@ -16,12 +16,12 @@ from measure import cpu_time, heading, row
 import asr
 from asr.corpus.audio import load_audio
 from asr.experiment.fitting import fit
-from asr.runtime.context import open_context
+from asr.runtime.context import RunContext, open_context
 from asr.system.adaptation_data import AdaptationData
-from asr.system.dataset import Dataset, RunContext, spread
+from asr.system.dataset import Dataset, spread
 from asr.system.frames import Batch
 from asr.system.frontend import Frontend
-from asr.system.recogniser import Recogniser, adapted
+from asr.system.recogniser import Recogniser
 from asr.system.registry import SLOTS, stage_class, stage_names
 from asr.system.speech import Speech, group_speakers
 from asr.system.stage import AudioStage, SpectrumStage, Stage
@@ -64,7 +64,7 @@ class Bench:
         )
 
     def _fit(self, changes: dict, data: Dataset):
-        return fit(asr.load_config(self.source, BASE | changes), data, self.inputs.lexicon, self.inputs.rate)
+        return fit(asr.load_config(self.source, BASE | changes), self.inputs, data)
 
     def _each(self, work: Callable, by_speaker: Sequence, repeats: int = 1) -> float:
         work(by_speaker[0])  # loads the kernels
@@ -80,13 +80,13 @@ class Bench:
     def frontend(self, stage: Stage) -> tuple[float | None, float | None]:
         head = Frontend.head_of([stage], self.inputs.rate) if isinstance(stage, AudioStage) else None
         plain = self.recogniser.system.frontend.first(0)
-        samples = [list(speech.samples(plain.rate)) for speech in self.speeches]
+        samples = [[s.samples for s in speech.signals(plain.rate)] for speech in self.speeches]
         if head:
-            return None, self._each(lambda own: [head.extract(head.spectrum(s)) for s in own], samples)
-        spectra = [list(map(plain.spectrum, own)) for own in samples]
+            return None, self._each(lambda own: [head.extract(s) for s in own], samples)
+        spectra = [[plain.source.stage.analyse(s, plain.rate) for s in own] for own in samples]
         if isinstance(stage, SpectrumStage):
             return None, self._each(lambda own: [stage.apply(s.power) for s in own], spectra)
-        data = self.stereo if "stereo" in stage.needs else self.data
+        data = self.stereo if "stereo" in stage.place().needs else self.data
         for speech in (data, data.clean()):
             speech.features(plain)
         params, seconds = cpu_time(lambda: stage.fit(data, plain))
@@ -110,7 +110,7 @@ class Bench:
 
         def adapt(parts: list[AdaptationData]) -> None:
             for part in parts:
-                own = adapted(system, step, part)
+                own = step.stage.adapt(system, part, step.params)
                 own.model.gmm.log_likelihoods(part.frames(own)[:1])
 
         heard = [evidence(Speech(speaker)) for speaker in self.speakers]

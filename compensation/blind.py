@@ -14,7 +14,7 @@ from asr.system.frontend import Frontend
 from compensation.codebook import restored, soft_labels, stored
 from compensation.mismatch import Mismatch, clean_codebook
 from compensation.noise_model import VtsOptions, estimate
-from compensation.quiet import loudness, quietest
+from compensation.quiet import quietest
 from frontends.batched import BatchedStage
 
 SILENCE_SHARE = 0.2
@@ -74,13 +74,13 @@ class Cdcn(BlindStage):
     def distortion(
         self, frames: Array, info: FrameInfo, clean: Gmm, mismatch: Mismatch
     ) -> tuple[Array, Array]:
-        order = np.argsort(loudness(clean.means, info))
+        order = np.argsort(info.loudness(clean.means))
         silent = np.isin(
             np.arange(len(order)),
             order[np.cumsum(clean.weights[order]) - clean.weights[order] < SILENCE_SHARE],
         )
         silence = np.average(clean.means[silent], axis=0, weights=clean.weights[silent])
-        noise = frames[quietest(loudness(frames, info))].mean(axis=0)
+        noise = frames[quietest(info.loudness(frames))].mean(axis=0)
         channel, tried = frames.mean(axis=0) - clean.weights @ clean.means, []
         for _ in range(self.iterations + 1):
             shifts = mismatch.r(noise - channel - clean.means)

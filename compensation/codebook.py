@@ -10,10 +10,11 @@ import numpy as np
 from asr.acoustic.estimate import reestimate, single_gaussians, split
 from asr.acoustic.gmm import Gmm
 from asr.acoustic.stats import Posteriors
-from asr.arrays import Array, Params, owners
+from asr.arrays import Array, Params, expect, expect_indices, owners
 from asr.system.dataset import Dataset
 from asr.system.frames import Batch
-from asr.system.frontend import Frontend, SpeakerState
+from asr.system.frontend import Frontend
+from asr.system.speaker_state import SpeakerState
 from compensation.quiet import noise_means
 
 FRAMES_EACH = 100
@@ -59,7 +60,7 @@ def fit_environments(
     frontend: Frontend,
     count: int,
     size: int,
-    voices: Mapping[str, SpeakerState] | None = None,
+    speakers: Mapping[str, SpeakerState] | None = None,
     view: Callable[[Batch], Array] | None = None,
 ) -> Gmm:
     """Utterances clustered by their noise, and a codebook of each cluster's frames, or of a view of them."""
@@ -69,7 +70,12 @@ def fit_environments(
         return np.hstack([noise_means(raw, head.info), view(batch) if view else batch.frames])
 
     both = sample(
-        data, head.info.hop_seconds, count * size, rows, data.features(head), data.features(frontend, voices)
+        data,
+        head.info.hop_seconds,
+        count * size,
+        rows,
+        data.features(head),
+        data.features(frontend, speakers),
     )
     noise, frames = (np.ascontiguousarray(part) for part in np.hsplit(both, [head.info.dim]))
     return train_codebook(frames, size, nearest(train_codebook(noise, count), noise))
@@ -123,6 +129,17 @@ def regions(codebook: Gmm, frames: Array, bounds: Array, hard: bool = False) -> 
 
 def stored(codebook: Gmm, prefix: str = "") -> dict[str, Array]:
     return {prefix + field.name: getattr(codebook, field.name) for field in fields(Gmm)}
+
+
+def validate_codebook(params: Params, dim: int, prefix: str = "") -> int:
+    """The size of a codebook from a model file. Raises ValueError unless it is one of `dim` dimensions."""
+    size = expect(params[f"{prefix}means"], None, dim)[0]
+    expect(params[f"{prefix}variances"], size, dim)
+    for name in ("weights", "counts"):
+        expect(params[prefix + name], size)
+    offsets = params[f"{prefix}offsets"]
+    expect_indices(offsets, len(offsets), 0, size + 1)
+    return len(restored(params, prefix).weights)
 
 
 def restored(params: Params, prefix: str = "") -> Gmm:

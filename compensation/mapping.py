@@ -13,10 +13,10 @@ from asr.errors import AsrError
 from asr.system.affine import Affine
 from asr.system.dataset import Dataset
 from asr.system.frames import Batch, FrameInfo
-from asr.system.frontend import Frontend, Step
-from asr.system.stage import Options, Stage, TrainStage
+from asr.system.frontend import Frontend
+from asr.system.options import Step
+from asr.system.stage import NEEDS_MODEL, Options, Place, TrainStage
 from asr.system.system import System
-from asr.training.sat import Sat
 from compensation.codebook import fit_environments, pruned, regions, restored, stored
 from compensation.piecewise import PiecewiseStage
 
@@ -49,7 +49,7 @@ class RegionOptions(Options):
     def identity(self, system: System, data: Dataset) -> Params:
         """The regions of the system's frames, each with no correction."""
         codebook = fit_environments(
-            data, system.frontend, self.environments, self.codewords, voices=system.voices
+            data, system.frontend, self.environments, self.codewords, speakers=system.speakers
         )
         return stored(codebook) | {"table": np.zeros_like(codebook.means)}
 
@@ -60,14 +60,9 @@ class MappingTraining(TrainStage, RegionOptions):
     def describe(self, chain: Sequence[FrameInfo]) -> Sequence[FrameInfo]:
         return (*chain, VectorMapping().describe(chain[-1]))
 
-    def check_order(self, earlier: Sequence[Stage]) -> None:
-        deciding = [
-            s for s in earlier if isinstance(s, TrainStage) and (isinstance(s, Sat) or s.drops_transforms)
-        ]
-        if deciding and isinstance(deciding[-1], Sat):
-            raise AsrError(
-                f"'{self.name}' maps speech that is not yet adapted; under train, put it before sat"
-            )
+    def place(self) -> Place:
+        after_sat = f"'{self.name}' maps speech that is not yet adapted; under train, put it before sat"
+        return Place(NEEDS_MODEL, refuses={"sat": after_sat})
 
 
 def with_mapping(system: System, stage: VectorMapping, params: Params) -> System:

@@ -9,9 +9,9 @@ from pydantic import Field
 from asr.acoustic.gmm import Gmm
 from asr.acoustic.stats import Moments
 from asr.acoustic.tying import GARBAGE_ID
+from asr.adaptation.adapter import SpeakerAdapter
 from asr.arrays import Array, Params
 from asr.system.adaptation_data import AdaptationData
-from asr.system.stage import AdaptStage
 from asr.system.system import System
 
 FEWEST_FRAMES = 20
@@ -51,7 +51,7 @@ def random_bias(gmm: Gmm, moments: Moments, iterations: int = EM_ITERATIONS) -> 
     return mean, variance
 
 
-class StochasticMatching(AdaptStage):
+class StochasticMatching(SpeakerAdapter):
     """Stochastic matching (Sankar & Lee 1996): fits a bias to the hypotheses. List it again to alternate."""
 
     name = "stochastic_matching"
@@ -61,10 +61,6 @@ class StochasticMatching(AdaptStage):
         description="In feature space: one bias, one each for speech and silence, or a scale and a bias."
         " In model space: a bias with a variance. Only a scale undoes the narrowing that noise causes.",
     )
-    per: Literal["speaker", "utterance"] = Field(default="speaker", description="The speech fitted together.")
-
-    def per_utterance(self) -> bool:
-        return self.per == "utterance"
 
     def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
         moments = evidence.posteriors(system, silence_weight=1.0).moments(evidence.frames(system))

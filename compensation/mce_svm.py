@@ -12,7 +12,7 @@ from asr.acoustic.model import AcousticModel
 from asr.acoustic.stats import Posteriors
 from asr.arrays import Array, owners
 from asr.language.estimate import estimate_ngram
-from asr.language.ngram import NgramModel
+from asr.language.ngram_graph import NgramModel
 from asr.search.beam import search
 from asr.search.compile import decoding_graph, transcript_graph
 from asr.search.graph import Graph

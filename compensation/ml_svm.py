@@ -18,6 +18,7 @@ from asr.system.frames import Batch, FrameInfo
 from asr.system.stage import AdaptStage
 from asr.system.system import System
 from asr.training.trainer import Schedule, Trainer
+from compensation.codebook import validate_codebook
 from compensation.mapping import MappingTraining, RegionOptions, VectorMapping, pulls, with_mapping
 from compensation.ml_tables import GroupStats, updated_table
 
@@ -103,7 +104,10 @@ class UnsupervisedSvm(AdaptStage, RegionOptions):
     )
 
     def fit(self, system: System, data: Dataset) -> Params:
-        return self.identity(system, data)
+        return {name: array for name, array in self.identity(system, data).items() if name != "table"}
+
+    def check_params(self, system: System, params: Params) -> None:
+        validate_codebook(params, system.model.gmm.dim)
 
     def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
         batch, gmm, stage = evidence.speech.features(system.frontend), system.model.gmm, VectorMapping()

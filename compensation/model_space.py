@@ -1,20 +1,18 @@
 """Adapters that move a clean model's Gaussians into each utterance's noise."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from pydantic import Field
 
 from asr.acoustic.gmm import Gmm
-from asr.arrays import Array, Params
-from asr.errors import AsrError
+from asr.arrays import Array, Params, expect_indices
 from asr.system.adaptation_data import AdaptationData
 from asr.system.dataset import Dataset
 from asr.system.frames import FrameInfo
-from asr.system.stage import AdaptStage, Stage
+from asr.system.stage import AdaptStage, Place
 from asr.system.system import System
-from compensation.codebook import FRAMES_EACH, nearest, restored, stored, train_codebook
+from compensation.codebook import FRAMES_EACH, nearest, restored, stored, train_codebook, validate_codebook
 from compensation.mismatch import Mismatch, NoiseModel, clean_codebook
 from compensation.noise_model import VtsOptions, estimate
 
@@ -33,12 +31,15 @@ class ModelVts(AdaptStage, VtsOptions):
     def check(self, info: FrameInfo) -> None:
         Mismatch.of(info, self.name)
 
-    def check_order(self, earlier: Sequence[Stage]) -> None:
-        if before := [stage.name for stage in earlier if stage.name != "vtln"]:
-            raise AsrError(
-                f"'{self.name}' needs the clean model, which '{before[0]}' has already adapted;"
-                f" under adapt, list '{self.name}' first, and only one of vts and jud"
-            )
+    def place(self) -> Place:
+        problem = (
+            f"'{self.name}' needs the clean model, which '{{stage}}' has already adapted;"
+            f" under adapt, list '{self.name}' first, and only one of vts and jud"
+        )
+        return Place(refuses={"adapted": problem}, makes=("adapted",))
+
+    def check_params(self, system: System, params: Params) -> None:
+        validate_codebook(params, system.model.gmm.dim)
 
     def per_utterance(self) -> bool:
         return True
@@ -74,6 +75,11 @@ class Jud(ModelVts):
         )
         member = nearest(clusters, statics)
         return {**super().fit(system, data), "member": member, **stored(merged(gmm, member), "class_")}
+
+    def check_params(self, system: System, params: Params) -> None:
+        super().check_params(system, params)
+        gmm = system.model.gmm
+        expect_indices(params["member"], len(gmm.weights), 0, validate_codebook(params, gmm.dim, "class_"))
 
     def compensated(self, gmm: Gmm, mismatch: Mismatch, around: NoiseModel, params: Params) -> Gmm:
         clean, member = restored(params, "class_"), params["member"]

@@ -8,7 +8,7 @@ from pydantic import Field
 from asr.acoustic.gmm import Gmm
 from asr.acoustic.stats import Moments
 from asr.adaptation.map import Map
-from asr.arrays import Array, Params
+from asr.arrays import Array, Params, expect
 from asr.search.alignment import Alignment
 from asr.system.adaptation_data import AdaptationData
 from asr.system.aligning import align, features_of
@@ -17,7 +17,7 @@ from asr.system.frames import Batch, FrameInfo
 from asr.system.held_out import HeldOut
 from asr.system.stage import AdaptStage
 from asr.system.system import System
-from compensation.quiet import loudness, quietest
+from compensation.quiet import quietest
 
 NEIGHBOUR = 0.3
 """What a frame counts for at the levels next to its own."""
@@ -25,7 +25,7 @@ NEIGHBOUR = 0.3
 
 def contrast(batch: Batch, info: FrameInfo) -> float:
     """How far a typical utterance's loud frames stand above its quiet ones, in no fixed unit."""
-    levels = [loudness(frames, info) for frames in batch.split() if len(frames)]
+    levels = [info.loudness(frames) for frames in batch.split() if len(frames)]
     return float(np.median([np.quantile(own, 0.95) - own[quietest(own)].mean() for own in levels] or [0]))
 
 
@@ -81,6 +81,13 @@ class NoiseLevel(AdaptStage):
             "variances": np.array([own.variances / shared.variances for own in models], np.float32),
             "weights": np.array([own.weights / shared.weights for own in models], np.float32),
         }
+
+    def check_params(self, system: System, params: Params) -> None:
+        size, dim = system.model.gmm.means.shape
+        expect(params["contrasts"], self.levels)
+        expect(params["weights"], self.levels, size)
+        for name in ("means", "variances"):
+            expect(params[name], self.levels, size, dim)
 
     def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
         head = system.frontend.first(0)

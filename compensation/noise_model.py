@@ -12,7 +12,7 @@ from asr.system.frames import FrameInfo
 from asr.system.stage import Options
 from compensation.codebook import soft_labels
 from compensation.mismatch import Expansion, Mismatch, NoiseModel
-from compensation.quiet import loudness, quietest
+from compensation.quiet import quietest
 
 NOISE_SHARE = 0.2
 """The fraction of the frames, quietest first, that gives the initial noise estimate."""
@@ -51,7 +51,7 @@ def estimate(frames: Array, info: FrameInfo, clean: Gmm, mismatch: Mismatch, ite
         expansion = mismatch.expand(clean, noise_model)
         return Estimate(noise_model, expansion, soft_labels(expansion.noisy, frames))
 
-    quiet = frames[quietest(loudness(frames, info), NOISE_SHARE)].astype(np.float64)
+    quiet = frames[quietest(info.loudness(frames), NOISE_SHARE)].astype(np.float64)
     variances = (len(quiet) * quiet.var(axis=0) + clean_variance) / (len(quiet) + 1)
     best = at(NoiseModel(_gain(frames, info, clean, mismatch), quiet.mean(axis=0)[: info.static], variances))
     for _ in range(iterations):

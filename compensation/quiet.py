@@ -12,11 +12,6 @@ from asr.system.frames import Batch, FrameInfo
 QUIET_SHARE = 0.1
 
 
-def loudness(frames: Array, info: FrameInfo) -> Array:
-    """(T,) in no fixed unit."""
-    return frames[:, 0] if info.kind == "cepstra" else frames[:, : info.static].mean(axis=1)
-
-
 def quietest(levels: Array, share: float = QUIET_SHARE) -> Array:
     """The indices of that share of the frames, and at least one.
 
@@ -33,7 +28,7 @@ def noise_means(batch: Batch, info: FrameInfo) -> Array:
     noise = np.empty_like(batch.frames)
     for frames, out in zip(batch.split(), batch.with_frames(noise).split(), strict=True):
         if len(frames):
-            out[:] = frames[quietest(loudness(frames, info))].mean(axis=0)
+            out[:] = frames[quietest(info.loudness(frames))].mean(axis=0)
     return noise
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import reduce
 from operator import add
-from typing import ClassVar, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from asr.arrays import Array
 from asr.system.dataset import Dataset, Shard
 from asr.system.frames import Batch
 from asr.system.frontend import Frontend
-from asr.system.stage import Need
+from asr.system.stage import Place
 from compensation.piecewise import PiecewiseStage
 
 R = TypeVar("R")
@@ -21,7 +21,12 @@ R = TypeVar("R")
 class StereoStage(PiecewiseStage):
     """Clean utterances count as their own twins, so that clean speech is learnt to be left alone."""
 
-    needs: ClassVar[frozenset[Need]] = frozenset({"stereo"})
+    def place(self) -> Place:
+        problem = (
+            f"'{self.name}' needs stereo pairs; give corpus.train an `augment`, such as"
+            " [{noise: {source: pink}}], or `stereo_with`"
+        )
+        return Place(needs={"stereo": problem})
 
 
 def twin_frames(noisy: Batch, clean: Batch) -> Array:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from asr.config import schema as config
 from asr.config.speakers import SpeakerOptions
-from asr.experiment import config
 from asr.report.stages import option_rows
 from asr.system.registry import SLOTS, stage_class, stage_names
 from asr.system.system import DecodeOptions

@@ -13,6 +13,7 @@ from pydantic import Field
 from asr.arrays import Array, Params
 from asr.runtime.jit import kernel
 from asr.system.frames import Batch, FrameInfo
+from asr.system.options import Scope, scope_option
 from frontends.batched import BatchedStage
 
 if TYPE_CHECKING:
@@ -28,9 +29,7 @@ _SAMPLED = 200_000  # training frames that they are taken from
 class Normaliser(BatchedStage):
     """A stage that measures a group of frames and then corrects them."""
 
-    per: Literal["speaker", "utterance"] = Field(
-        default="speaker", description="The frames measured together."
-    )
+    scope: Scope = scope_option("The frames measured together.")
     skip_repeats: bool = Field(
         default=True, description="Measure a run of identical frames, as in digital silence, as one frame."
     )
@@ -54,7 +53,7 @@ class Normaliser(BatchedStage):
         raise NotImplementedError
 
     def groups(self, batch: Batch) -> Array:
-        return batch.bounds if self.per == "utterance" else batch.bounds[[0, -1]]
+        return batch.bounds if self.scope == "utterance" else batch.bounds[[0, -1]]
 
     def standardised(self, batch: Batch, scale: bool) -> Array:
         frames = np.ascontiguousarray(batch.frames, np.float32)

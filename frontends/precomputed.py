@@ -1,22 +1,23 @@
 """Features that another tool has computed."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
-from asr.arrays import Array
+from asr.arrays import Array, Params
 from asr.corpus.stored import read_features
-from asr.corpus.utterance import Utterance
 from asr.errors import AsrError
-from asr.system.frames import FrameInfo, Spectrum
-from asr.system.stage import AudioStage
+from asr.system.frames import FrameInfo
+from asr.system.source import FeatureSource, Signal, SpectrumStage
 
 
-class Precomputed(AudioStage):
+class Precomputed(FeatureSource):
     """Reads the frames that a Kaldi directory's feats.scp lists, from Kaldi, HTK or numpy files."""
 
     name = "precomputed"
+    reads_audio = False
 
     dim: int = Field(default=13, ge=1, le=10_000, description="Columns in a frame.")
     hop_ms: float = Field(default=10.0, ge=0.5, le=500, description="Frame step.")
@@ -28,12 +29,11 @@ class Precomputed(AudioStage):
     def describe(self, rate: int) -> FrameInfo:
         return FrameInfo(self.kind, self.dim, self.dim, rate, max(1, round(rate * self.hop_ms / 1000)))
 
-    def analyse(self, samples: Array, rate: int) -> Spectrum:
-        raise AsrError(
-            "the front-end is 'precomputed', so it cannot take audio; give a corpus with feats.scp"
-        )
-
-    def read(self, utterance: Utterance) -> Array:
+    def extract(self, signal: Signal, params: Params, filters: Sequence[SpectrumStage], warp: float) -> Array:
+        if (utterance := signal.utterance) is None:
+            raise AsrError(
+                "the front-end is 'precomputed', so it cannot take audio; give a corpus with feats.scp"
+            )
         place = f"{utterance.origin}: '{utterance.id}'"
         if utterance.features is None:
             raise AsrError(f"{place} has no precomputed features; list them in a Kaldi directory's feats.scp")

@@ -64,7 +64,7 @@ def _allocate(occupancy: Array, total: int, power: float) -> Array:
     return np.clip(np.floor(low * share), 1, limit)
 
 
-def split(gmm: Gmm, total: int, power: float = 0.3) -> Gmm:
+def split(gmm: Gmm, total: int, power: float = 0.3, seed: int = 0) -> Gmm:
     """Split the heaviest Gaussians, each at most once, towards `total` Gaussians in all."""
     wanted = _allocate(np.add.reduceat(gmm.counts, gmm.offsets[:-1]), total, power) - np.diff(gmm.offsets)
     rank = np.empty(len(gmm.weights), np.int64)
@@ -74,7 +74,8 @@ def split(gmm: Gmm, total: int, power: float = 0.3) -> Gmm:
         return gmm
     copies = 1 + chosen
     first = offsets_of(copies)[:-1][chosen]
-    signs = np.random.default_rng(len(rank)).choice([-0.2, 0.2], (len(first), gmm.dim))
+    # Each round of splitting has its own stream of the seed, so that a Gaussian's halves do not split alike.
+    signs = np.random.default_rng([len(rank), seed]).choice([-0.2, 0.2], (len(first), gmm.dim))
     shift = signs * np.sqrt(gmm.variances[chosen])
     means = np.repeat(gmm.means, copies, axis=0)
     means[first] += shift

@@ -1,4 +1,4 @@
-"""The documented name of `asr.segmentation.bic.segment`."""
+"""The name under which release 0.2.0 documents `asr.segmentation.bic.segment`."""
 
 from asr.segmentation.bic import segment
 

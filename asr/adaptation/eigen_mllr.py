@@ -15,7 +15,7 @@ from asr.adaptation.means import MeanStats, transform_shifts
 from asr.adaptation.mllr import regress
 from asr.adaptation.regression_tree import SILENCE, grow_tree
 from asr.adaptation.subspace import Equations, Subspace, principal_directions
-from asr.arrays import Array, Params
+from asr.arrays import Array, Params, expect, expect_indices
 from asr.system.adaptation_data import speech_shares
 from asr.system.dataset import Dataset
 from asr.system.system import System
@@ -80,6 +80,11 @@ class TransformSpace(Subspace):
             **more,
         }
 
+    def check_params(self, system: System, params: Params) -> None:
+        gmm = system.model.gmm
+        classes = expect(params["basis"], None, gmm.dim + 1, gmm.dim, None)[0]
+        expect_indices(params["class"], len(gmm.weights), -1, classes)
+
     def directions(self, gmm: Gmm, gaussians: Array, params: Params) -> Array:
         classes, means = params["class"][gaussians], gmm.means[gaussians].astype(np.float32)
         found = np.zeros((len(gaussians), *params["basis"].shape[2:]), np.float32)
@@ -137,6 +142,12 @@ class PiecewiseEigenvoice(TransformSpace):
         ]
         owner = np.repeat(np.arange(-1, count), [len(basis) for basis in bases])
         return places, np.concatenate(bases), {"borders": borders, "region": owner}
+
+    def check_params(self, system: System, params: Params) -> None:
+        super().check_params(system, params)
+        expect_indices(
+            params["region"], params["basis"].shape[-1], -1, expect(params["borders"], None)[0] + 1
+        )
 
     def locate(self, equations: Equations, params: Params) -> Array:
         shared = params["region"] < 0

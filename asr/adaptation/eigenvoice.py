@@ -14,7 +14,7 @@ from asr.adaptation.fmllr import model_prior
 from asr.adaptation.means import MeanStats
 from asr.adaptation.mllr import regress
 from asr.adaptation.subspace import Subspace, principal_directions
-from asr.arrays import Array, Params
+from asr.arrays import Array, Params, expect, expect_indices
 from asr.system.adaptation_data import speech_shares
 from asr.system.dataset import Dataset
 from asr.system.system import System
@@ -94,6 +94,10 @@ class Eigenvoice(Subspace):
             (basis * deviations * (occupancy > 0)[:, None]).transpose(1, 2, 0), np.float32
         )
         return {"unit": unit, "basis": basis, "_names": names, "_plane": places[:, :2]}
+
+    def check_params(self, system: System, params: Params) -> None:
+        units = expect(params["basis"], None, system.model.gmm.dim, None)[0]
+        expect_indices(params["unit"], len(system.model.gmm.weights), 0, units)
 
     def directions(self, gmm: Gmm, gaussians: Array, params: Params) -> Array:
         return params["basis"][params["unit"][gaussians]]

@@ -7,20 +7,14 @@ import numpy as np
 
 from asr.search.compile import transcript_graph
 from asr.system.adaptation_data import AdaptationData
+from asr.system.adapting import Pass, adapt_and_search
 from asr.system.aligning import force
-from asr.system.frontend import Frontend
-from asr.system.recogniser import Recogniser, adapted
+from asr.system.recogniser import Recogniser
 from asr.system.speech import Speech
 from asr.system.system import System
 
 Transcripts = dict[int, Sequence[str] | None]
 """By an utterance's place in the speech: its words, or None to have them recognised."""
-
-
-def part_of(speech: Speech, utterances: Sequence[int], frontend: Frontend) -> Speech:
-    """Some utterances, normalised together with the rest."""
-    speech.features(frontend)
-    return speech.select(utterances)
 
 
 def enrol(
@@ -30,24 +24,23 @@ def enrol(
 
     It keeps only the adapters that work on each utterance alone, which no enrolment can stand in for.
     """
-    system = recogniser.system
-    for step in system.adapters if transcripts else ():
-        if not step.stage.per_utterance():
-            own = part_of(speech, list(transcripts), system.frontend)
-            evidence = _evidence(recogniser, system, own, list(transcripts.values()))
-            if seconds is not None:
-                times = np.arange(len(evidence.alignment.pdf)) * system.frontend.info.hop_seconds
-                evidence = replace(evidence, weights=(times < seconds).astype(np.float32))
-            system = adapted(system, step, evidence)
-    return replace(system, adapters=tuple(step for step in system.adapters if step.stage.per_utterance()))
+    system, unknown = recogniser.system, [u for u, words in transcripts.items() if words is None]
+    steps = tuple(step for step in system.adapters if not step.stage.per_utterance())
 
+    def label(number: int, adapted: System, own: Speech, before: Pass | None) -> Pass:
+        if before and number == len(steps):  # no adapter is left to learn from it
+            return replace(before, system=adapted)
+        heard = recogniser.decode(adapted, speech.select(unknown)).alignment.transcripts() if unknown else []
+        words = [tuple(own or ()) for own in (transcripts | dict(zip(unknown, heard, strict=True))).values()]
+        lexicon = system.lexicon_for(word for sentence in words for word in sentence)
+        graph = transcript_graph(words, lexicon, system.model.tying)
+        alignment = force(graph, adapted.model_in_use, own.features(adapted.frontend))
+        times = np.arange(len(alignment.pdf)) * system.frontend.info.hop_seconds
+        weights = None if seconds is None else (times < seconds).astype(np.float32)
+        return Pass(adapted, AdaptationData(own, alignment, weights))
 
-def _evidence(
-    recogniser: Recogniser, system: System, speech: Speech, given: list[Sequence[str] | None]
-) -> AdaptationData:
-    batch, unknown = speech.features(system.frontend), [u for u, words in enumerate(given) if words is None]
-    heard = recogniser.decode(system, speech.select(unknown)).found.alignment.transcripts() if unknown else []
-    guesses = dict(zip(unknown, heard, strict=True))
-    words = [guesses[u] if words is None else tuple(words) for u, words in enumerate(given)]
-    graph = transcript_graph(words, system.lexicon, system.model.tying)
-    return AdaptationData(speech, force(graph, system.unadapted().model, batch))
+    enrolled = system
+    if transcripts and steps:
+        passes = adapt_and_search(replace(system, adapters=steps), speech.select(list(transcripts)), label)
+        enrolled = passes[-1][0].system
+    return replace(enrolled, adapters=tuple(step for step in system.adapters if step.stage.per_utterance()))

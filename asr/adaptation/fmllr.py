@@ -10,12 +10,11 @@ from asr.acoustic.gmm import Gmm
 from asr.acoustic.stats import Posteriors
 from asr.adaptation.adapter import SpeakerAdapter
 from asr.adaptation.rows import RowStats, free_entries, further_prior, identity, squared
-from asr.arrays import Array, Params
+from asr.arrays import Array, Params, expect
 from asr.runtime.jit import bare_kernel
 from asr.system.adaptation_data import AdaptationData, speech_shares
-from asr.system.affine import Affine
 from asr.system.dataset import Dataset
-from asr.system.frontend import Step, Steps
+from asr.system.speaker_state import SpeakerState
 from asr.system.stage import Options
 from asr.system.system import System
 
@@ -94,13 +93,6 @@ def _sweep(
                 row[k] -= total * own[k]
 
 
-def split_transform(steps: Steps, dim: int) -> tuple[Steps, Array]:
-    """The steps before a final speaker transform, and its matrix: [I 0] if there is none."""
-    if steps and "speaker" in steps[-1].params:
-        return steps[:-1], steps[-1].params["matrix"]
-    return steps, identity(dim)
-
-
 class TransformOptions(Options):
     """How a speaker's feature transform is estimated, in training and in recognition."""
 
@@ -115,18 +107,18 @@ class TransformOptions(Options):
     def solve_full(self, stats: RowStats, start: Array) -> Array:
         return solve_rows(stats, start, free_entries(len(start), "full"))
 
-    def refined(self, steps: Steps, stats: RowStats, prior: RowStats) -> Steps:
-        """The steps with their speaker transform estimated afresh, from statistics of their output."""
+    def refined(self, speaker: SpeakerState, label: str, stats: RowStats, prior: RowStats) -> SpeakerState:
+        """The speaker with the transform `label` estimated afresh, from statistics of its present output."""
         if stats.count < self.min_frames:
-            return steps
-        before, matrix = split_transform(steps, len(stats.linear))
+            return speaker
+        matrix = speaker.transforms.get(label, identity(len(stats.linear)))
         weight = self.prior_frames + further_prior(stats.count, self.ample_frames)
         total = stats.through(np.linalg.inv(squared(matrix))) + prior * weight
         if stats.count >= self.full_frames:
             matrix = self.solve_full(total, matrix)
         else:
             matrix = solve_rows(total, identity(len(matrix)), free_entries(len(matrix), "diagonal"), 1)
-        return (*before, Step(Affine(dim=len(matrix)), {"matrix": matrix, "speaker": np.array(True)}))
+        return replace(speaker, transforms={**speaker.transforms, label: matrix})
 
 
 class Fmllr(SpeakerAdapter, TransformOptions):
@@ -141,11 +133,15 @@ class Fmllr(SpeakerAdapter, TransformOptions):
     def fit(self, system: System, data: Dataset) -> Params:
         return model_prior(system.model.gmm, speech_shares(system.model, self.silence_weight)).as_params()
 
+    def check_params(self, system: System, params: Params) -> None:
+        dim = system.model.gmm.dim
+        expect(params["linear"], dim, dim + 1)
+        expect(params["quadratic"], dim, dim + 1, dim + 1)
+
     def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
         posteriors, prior = evidence.pdf_posteriors(system, self.silence_weight), RowStats.from_params(params)
+        frontend, label = system.frontend.ending_in_transform()
         for _ in range(self.iterations):
-            stats = frame_stats(system.model.gmm, evidence.frames(system), posteriors)
-            steps = self.refined(system.frontend.steps, stats, prior)
-            if steps is not system.frontend.steps:
-                system = replace(system, frontend=replace(system.frontend, steps=steps))
-        return system
+            stats = frame_stats(system.model.gmm, evidence.speech.features(frontend).frames, posteriors)
+            frontend = frontend.for_speaker(self.refined(frontend.speaker, label, stats, prior))
+        return replace(system, frontend=frontend)

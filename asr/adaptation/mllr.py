@@ -11,7 +11,7 @@ from asr.adaptation.fmllr import model_prior
 from asr.adaptation.means import MeanStats, shifted, transform_shifts
 from asr.adaptation.regression_tree import SPEECH, grow_tree
 from asr.adaptation.rows import RowStats, Structure, free_entries, further_prior
-from asr.arrays import Array, Params
+from asr.arrays import Array, Params, expect, expect_indices
 from asr.system.adaptation_data import AdaptationData, speech_shares
 from asr.system.dataset import Dataset
 from asr.system.system import System
@@ -50,9 +50,15 @@ class Mllr(SpeakerAdapter):
         prior = model_prior(system.model.gmm, speech_shares(system.model))
         return {**grow_tree(system.model, self.classes), "prior": prior.quadratic}
 
+    def check_params(self, system: System, params: Params) -> None:
+        gmm, nodes = system.model.gmm, len(params["parent"])
+        expect_indices(params["parent"], nodes, -1, nodes)
+        expect_indices(params["leaf"], len(gmm.weights), 0, nodes)
+        expect(params["prior"], gmm.dim, gmm.dim + 1, gmm.dim + 1)
+
     def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
         shifts = self.shifts(system.model.gmm, MeanStats.heard(system, evidence, self.silence_weight), params)
-        return shifted(system, shifts) if shifts.any() else system
+        return shifted(system, shifts)
 
     def shifts(self, gmm: Gmm, stats: MeanStats, params: Params) -> Array:
         """(G, D). Each Gaussian takes the transform of its deepest ancestor that has enough frames."""

@@ -5,7 +5,7 @@ Gaussian for each state of each phone. A richer model has learnt every length of
 them apart less well (Welling, Kanthak & Ney 1999).
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -19,7 +19,8 @@ from asr.search.alignment import Alignment
 from asr.system.adaptation_data import AdaptationData
 from asr.system.dataset import Dataset, Shard
 from asr.system.frames import Batch
-from asr.system.speech import FeatureReader, Speech
+from asr.system.speaker_state import SpeakerState
+from asr.system.speech import Speech
 from asr.system.stage import Options
 from asr.system.system import System
 
@@ -76,7 +77,7 @@ class WarpOptions(Options):
     def try_warps(self, system: System, evidence: AdaptationData, warps: Array) -> Trials | None:
         """None if there is too little speech, or no audio. Each spectrum is computed once."""
         chosen = self._enough(system, evidence)
-        if not chosen or isinstance(system.frontend.audio.stage, FeatureReader):
+        if not chosen or not system.frontend.source.stage.reads_audio:
             return None
         tying, statics = system.model.tying, system.frontend.statics()
         evidence = evidence.select(chosen)
@@ -84,11 +85,11 @@ class WarpOptions(Options):
         states = Posteriors(
             np.arange(len(pdfs.frame)), tying.pdf_root[pdfs.index], pdfs.weight, int(tying.roots[-1])
         )
-        spectra = [statics.spectrum(s) for s in evidence.speech.samples(statics.rate)]
+        signals = list(evidence.speech.signals(statics.rate))
         moments = []
         for warp in warps.tolist():
-            warped = replace(statics, warp=warp)
-            frames = statics.transform(Batch.of([warped.extract(s) for s in spectra])).frames[pdfs.frame]
+            warped = statics.for_speaker(SpeakerState(warp))
+            frames = statics.transform(Batch.of([warped.extract(s) for s in signals])).frames[pdfs.frame]
             moments.append(states.moments((frames - frames.mean(axis=0)) / (frames.std(axis=0) + 1e-6)))
         return Trials(warps, moments)
 
@@ -102,15 +103,16 @@ class WarpOptions(Options):
         return usable[((np.arange(count) + 0.5) * len(usable) / count).astype(int)].tolist()
 
     def training_trials(
-        self, system: System, data: Dataset, alignments: Sharded[Alignment], warps: Array
+        self, system: System, data: Dataset, alignments: Sharded[Alignment], warps: Array | None = None
     ) -> Sharded[dict[str, Trials]]:
-        """By `Speaker.key`, for those with enough speech."""
+        """By `Speaker.key`, for those with enough speech. With no `warps`, each has only its own."""
 
         def try_shard(shard: Shard, alignment: Alignment) -> dict[str, Trials]:
             found = {}
             for speaker, span in shard.spans():
                 evidence = AdaptationData(Speech(speaker), alignment.part(span))
-                if trials := self.try_warps(system, evidence, warps):
+                own = system.speakers.get(speaker.key, SpeakerState()).warp or 1.0
+                if trials := self.try_warps(system, evidence, np.array([own]) if warps is None else warps):
                     found[speaker.key] = trials
             return found
 

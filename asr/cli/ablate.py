@@ -23,13 +23,13 @@ def ablate(
     allow_commands: AllowCommands = False,
 ) -> None:
     """Run a config's variants and compare them. The exit status is 1 if some failed."""
-    from asr.experiment import ablation
+    from asr import api
     from asr.report.terminal import print_ablation
     from asr.runtime import progress
 
     folder = out_folder(out, config)
     with progress.shown():
-        result = ablation.ablate(
+        result = api.ablate(
             config,
             folder,
             sets or (),

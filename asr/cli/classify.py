@@ -12,13 +12,13 @@ def classify(
     allow_commands: AllowCommands = False,
 ) -> None:
     """Compare the hierarchical phone classifier with flat and greedy ones."""
-    from asr.experiment import classification
+    from asr import api
     from asr.report.terminal import print_tables
     from asr.runtime import progress
 
     folder = out_folder(out, config)
     with progress.shown():
-        result = classification.classify(
+        result = api.classify(
             config, folder, sets or (), jobs=jobs, cache=not no_cache, allow_commands=allow_commands
         )
     print_tables([result.summary()])

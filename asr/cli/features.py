@@ -31,22 +31,23 @@ def features(
     """Write a corpus's features as a Kaldi archive, HTK files or an npz file."""
     from asr.corpus.read import read_corpus
     from asr.corpus.survey import survey
+    from asr.experiment.frontend import frontend_of
     from asr.inference.feature_files import FeatureFiles
-    from asr.inference.features import extract, frontend_of
+    from asr.inference.features import extract
     from asr.runtime import progress
     from asr.runtime.context import open_context
     from asr.system.registry import load_plugin
 
     for plugin in plugins or ():
         load_plugin(plugin)
-    with progress.shown(), open_context(jobs) as context:
+    with progress.shown(), open_context(jobs, allow_commands=allow_commands) as context:
         listed = read_corpus(
             corpus, part=part, channel=channel, allow_commands=allow_commands, need_text=False
         )
         files = FeatureFiles(out, form.value if form else None, listed)
         utterances, skipped = survey(listed)
         problems = [s.reason for s in skipped]
-        frontend = frontend_of(source, sets or (), utterances, context, allow_commands)
+        frontend = frontend_of(source, sets or (), utterances, context)
         count = files.write(extract(frontend, utterances, context.pool, problems), frontend.info.hop_seconds)
     print(f"{out}: {count} utterances, {frontend.info.dim} dimensions")
     if problems:

@@ -7,7 +7,6 @@ from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
-import asr
 from asr.config.merging import Raw, merge, merge_values
 from asr.config.yaml_file import Text, parse_yaml, read_yaml
 from asr.errors import AsrError, at, suggest
@@ -17,7 +16,7 @@ Overrides = Sequence[str | tuple[str, Any]] | Mapping[str, Any]
 Changes = dict[str, Any]
 """Keys, dotted or not, with their values, as `--set` takes them."""
 
-_PACKAGE = Path(asr.__file__).parent
+_PACKAGE = Path(__file__).parents[1]
 BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
 """Holds configs/ and data/: inside the installed package, or else in the checkout."""
 _STAGE_LISTS = {"frontend", "train", "adapt"}

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from asr.config.layers import Changes, stage_path
+from asr.config.plan import misplaced
 from asr.config.schema import Config
 from asr.errors import AsrError, suggest
-from asr.system.stage import AudioStage, Stage
+from asr.system.registry import stage_class
+from asr.system.stage import FeatureSource, Stage
 
 
 def refuse_places(keys: Sequence[str]) -> None:
@@ -19,7 +21,7 @@ def refuse_places(keys: Sequence[str]) -> None:
 def without_each(config: Config, changes: Changes, wanted: bool | Sequence[str]) -> dict[str, Changes]:
     """The stage that reads audio, the one that makes the first model, and required adapters always stay."""
     adapters = [stage.name for stage in config.adapt]
-    required = {name for stage in config.train if adapters.count(name := stage.required_adapter() or "") == 1}
+    required = {name for stage in config.train if adapters.count(name := stage.place().adapter) == 1}
     lists: dict[str, Sequence[Stage]] = {
         "corpus.train.augment": config.corpus.train.augment,
         "frontend": config.frontend,
@@ -30,7 +32,7 @@ def without_each(config: Config, changes: Changes, wanted: bool | Sequence[str])
         (key, place, {stage.name, key.rpartition(".")[2]})
         for key, stages in lists.items()
         for place, stage in enumerate(stages)
-        if not isinstance(stage, AudioStage) and (key, place) != ("train", 0)
+        if not isinstance(stage, FeatureSource) and (key, place) != ("train", 0)
         if not (key == "adapt" and stage.name in required)
     ]
     known = {name for _, _, names in removable for name in names}
@@ -48,7 +50,12 @@ def without_each(config: Config, changes: Changes, wanted: bool | Sequence[str])
             shorter = [stage for i, stage in enumerate(lists[key]) if i != place]
             spelt = {slot: list(stages) for slot, stages in lists.items() if stages}
             if key == "train" and config.adapt:
-                gone = config.train[place].required_adapter()
-                spelt["adapt"] = [stage.stand_in() if stage.name == gone else stage for stage in config.adapt]
+                stranded = [stage for stage, _ in misplaced([*shorter, *config.adapt])]
+                spelt["adapt"] = [_stand_in(stage) if stage in stranded else stage for stage in config.adapt]
             found[f"without {label}"] = others | spelt | {key: shorter}
     return found
+
+
+def _stand_in(stage: Stage) -> Stage:
+    other = stage.place().otherwise
+    return stage_class(stage.slot, other)(**stage.model_dump()) if other else stage

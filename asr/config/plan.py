@@ -1,51 +1,53 @@
 """Refusing a chain of stages that cannot work, from what each stage declares."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from asr.config.schema import Config
-from asr.corpus.utterance import Utterance
 from asr.errors import AsrError
 from asr.system.frames import FrameInfo
-from asr.system.frontend import arrange, describe
+from asr.system.frontend import arrange
+from asr.system.stage import NEEDS_MODEL, FrameStage, Stage
 
 
-def check_plan(config: Config, rate: int, train: Sequence[Utterance] | None) -> None:
-    """`train` is None if the training set could not be read."""
-    problems = _unmet_needs(config, train)
+def check_plan(config: Config, rate: int) -> None:
+    """Raises one AsrError that lists every stage that is out of place."""
+    spec, slots = config.corpus.train, (config.frontend, config.train, config.adapters)
+    stereo = spec.stereo_with or any(stage.frame_aligned for stage in spec.augment)
+    chain = [stage for stages in slots for stage in stages]
+    problems = [problem for _, problem in misplaced(chain, ["stereo"] if stereo else [])]
     try:
-        audio, _, frame_stages = arrange(config.frontend)
-        chain: Sequence[FrameInfo] = describe(rate, audio, frame_stages)
-        for stage in config.train:
-            chain = stage.describe(chain)
-        for adapter in config.adapters:
-            adapter.check(chain[-1])
-        for stages in (config.frontend, config.train, config.adapters):
-            for place, one in enumerate(stages):
-                one.check_order(stages[:place])
+        _check_features(config, rate)
+        for stages in slots:
+            for place, stage in enumerate(stages):
+                stage.check_order(stages[:place])
     except AsrError as error:
         problems += error.problems
-    if problems:
-        raise AsrError(*problems)
+    if problems := [*problems, *([] if config.train else NEEDS_MODEL.values())]:
+        raise AsrError(*dict.fromkeys(problems))
 
 
-def _unmet_needs(config: Config, train: Sequence[Utterance] | None) -> list[str]:
-    problems, spec = [], config.corpus.train
-    if not config.train or "model" in config.train[0].needs:
-        problems.append("train: there is no model to start from; begin with monophone or whole_word")
-    required = {stage.required_adapter() for stage in config.train}
-    for adapter in {a.name: a for a in config.adapt if a.serves and a.name not in required}.values():
-        problems.append(
-            f"adapt: '{adapter.name}' needs `{adapter.serves}` under train; add that, or remove it"
-        )
-    stereo = spec.stereo_with or any(stage.frame_aligned for stage in spec.augment)
-    for stage in (*config.frontend, *config.train, *config.adapters):
-        if "stereo" in stage.needs and not stereo:
-            problems.append(
-                f"'{stage.name}' needs stereo pairs; give corpus.train an `augment`, such as"
-                " [{noise: {source: pink}}], or `stereo_with`"
-            )
-        if "speakers" in stage.needs and train and len({u.speaker for u in train}) < 2:
-            problems.append(
-                f"'{stage.name}' needs several labelled training speakers; add utt2spk or remove it"
-            )
-    return problems
+def misplaced(chain: Sequence[Stage], given: Sequence[str] = ()) -> Iterator[tuple[Stage, str]]:
+    """Each stage that cannot stand where it does, and why. `given` are the facts that hold at the start."""
+    facts = dict.fromkeys(given, "")
+    for stage in chain:
+        place = stage.place()
+        yield from ((stage, why) for fact, why in place.needs.items() if fact not in facts)
+        yield from ((stage, why.format(stage=facts[f])) for f, why in place.refuses.items() if f in facts)
+        facts = dict.fromkeys(place.makes, stage.name) | {
+            f: by for f, by in facts.items() if f not in place.undoes
+        }
+
+
+def _check_features(config: Config, rate: int) -> None:
+    """Pass a description of the frames along the chain, so that each stage can refuse its input."""
+    source, _, stages = arrange(config.frontend)
+    if learnt := [stage.name for stage in stages if not isinstance(stage, FrameStage)]:
+        raise AsrError(f"'{learnt[0]}' is added by other stages; put one such as 'lda' or 'sat' under train")
+    chain: Sequence[FrameInfo] = list(
+        accumulate(stages, lambda info, stage: stage.describe(info), initial=source.describe(rate))
+    )
+    for stage in config.train:
+        chain = stage.describe(chain)
+    for adapter in config.adapters:
+        adapter.check(chain[-1])

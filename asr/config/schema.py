@@ -159,7 +159,7 @@ class Config(Options):
     def adapters(self) -> tuple[AdaptStage, ...]:
         """`adapt`, with any adapter that training requires and that it lacks, in the order of training."""
         adapters, place = list(self.adapt), 0
-        for name in dict.fromkeys(filter(None, (stage.required_adapter() for stage in self.train))):
+        for name in dict.fromkeys(filter(None, (stage.place().adapter for stage in self.train))):
             if name not in (stage.name for stage in adapters):
                 adapters[place:place] = build_stages("adapt", [name])
             place = max(place, [stage.name for stage in adapters].index(name) + 1)

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from asr.segmentation.bic import CLUSTER_PENALTY
 from asr.system.stage import Options
 
 Grouping = Literal["labels", "clusters", "utterances"]
@@ -15,7 +16,9 @@ class SpeakerOptions(Options):
         description="labels: the corpus's, with clusters for speech that has none. The others ignore labels.",
     )
     test: Grouping = Field(default="labels", description="The same, for the dev and test sets.")
-    cluster_penalty: float = Field(default=4.0, gt=0, le=1000, description="Higher finds fewer speakers.")
+    cluster_penalty: float = Field(
+        default=CLUSTER_PENALTY, gt=0, le=1000, description="Higher finds fewer speakers."
+    )
     enrol_seconds: Literal["all"] | Annotated[float, Field(ge=0)] | None = Field(
         default=None,
         description="Adapt on this much of the speech set aside. Left out: on the scored speech.",

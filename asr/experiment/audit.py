@@ -45,7 +45,7 @@ def audit(inputs: Inputs) -> list[str]:
         if is_train:
             continue
         unknown = sorted({word for words in transcripts for word in words if fold(word) not in known})
-        if unknown and not inputs.language.config.phones:
+        if unknown and inputs.language.text.unit == "word":
             warnings.append(f"{name}: {len(unknown)} words are not in the language model: {some(unknown)}")
         if leaked := [u.id for u in speech.utterances if u.content in heard]:
             warnings.append(

@@ -11,15 +11,16 @@ from asr.config.schema import Config
 from asr.errors import AsrError
 from asr.experiment.evaluation import augmented, training_data
 from asr.experiment.fitting import fit
-from asr.experiment.inputs import Inputs
+from asr.experiment.inputs import read_inputs
 from asr.phones.comparison import Comparison, Examples, compare
 from asr.phones.hierarchy import Tree
 from asr.phones.labels import aligned_labels, corpus_labels
 from asr.phones.sample import count_labels, draw_sample
 from asr.phones.tree import fitting_tree, given_tree, phone_tree
+from asr.runtime.context import RunContext
 from asr.runtime.sharded import Sharded
 from asr.scoring.folding import FOLDINGS
-from asr.system.dataset import Dataset, RunContext
+from asr.system.dataset import Dataset
 from asr.system.frontend import Frontend
 from asr.system.system import System
 
@@ -27,10 +28,9 @@ Labelling = tuple[Tree, Callable[[Dataset], Sharded[Array]], str]
 """The tree, what gives a set's frames their vertices, and a sentence on where those come from."""
 
 
-def classify_speech(
-    config: Config, inputs: Inputs, options: ClassifyOptions, context: RunContext
-) -> Comparison:
-    train, lexicon = training_data(inputs, context)
+def classify_speech(config: Config, options: ClassifyOptions, context: RunContext) -> Comparison:
+    inputs = read_inputs(config, context)
+    train = training_data(inputs, context)
     sets = {
         name: Dataset.of(
             augmented(speech, "dev" if speech is inputs.dev else "test", inputs.train.utterances), context
@@ -43,14 +43,16 @@ def classify_speech(
     @cache
     def system(trained: bool) -> System:
         stages = {"train": config.train if trained else (), "adapt": ()}
-        return fit(config.model_copy(update=stages), train, lexicon, inputs.rate).system
+        return fit(config.model_copy(update=stages), inputs, train).system
 
     frontend = system(False).frontend
     if _has_own_labels(options, [("train", train), *sets.items()]):
         tree, label, source = _by_corpus(options, frontend, [train, *sets.values()], lambda: system(True))
     else:
         if options.tree not in (None, "clustered"):
-            given_tree(lexicon.phones, options.tree)  # a missing phone is refused before training
+            given_tree(
+                system(False).lexicon.phones, options.tree
+            )  # a missing phone is refused before training
         tree, label, source = _by_alignment(options, system(True), train)
 
     def examples(name: str, data: Dataset, most: int | None) -> Examples:
@@ -84,7 +86,7 @@ def _by_alignment(options: ClassifyOptions, system: System, train: Dataset) -> L
     of_pdf = tree.vertices(tying.phones)[tying.pdf_phone]
 
     def label(data: Dataset) -> Sharded[Array]:
-        return aligned_labels(system if data is train else system.unadapted(), data, of_pdf)
+        return aligned_labels(system if data is train else system.settled(), data, of_pdf)
 
     return tree, label, "Frames are model-labelled, by forced alignment."
 

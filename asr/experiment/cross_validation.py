@@ -12,8 +12,8 @@ from asr.experiment.evaluation import evaluate
 from asr.experiment.inputs import Inputs, SpeechSet
 from asr.experiment.results import RunResult, SetResult
 from asr.phones.notes import phone_error_notes
-from asr.scoring.wer import Score, score
-from asr.system.dataset import RunContext
+from asr.runtime.context import RunContext
+from asr.scoring.wer import Score
 
 log = logging.getLogger(__name__)
 
@@ -79,7 +79,7 @@ def cross_validate(config: Config, inputs: Inputs, context: RunContext, need_mod
             seconds[f"folds: {step.removesuffix(f' {POOLED}')}"] += taken  # type: ignore[assignment]
     assert whole is not None
     pooled, notes = _pooled(parts, inputs), whole.notes
-    if config.lm.phones:
+    if whole.system.text.unit == "phone":
         notes += tuple(phone_error_notes(whole.system.model, pooled.score.confusions(), POOLED))
     return replace(
         whole,
@@ -105,12 +105,10 @@ def _pooled(parts: Sequence[SetResult], inputs: Inputs) -> SetResult:
         return dict(sorted(item for mapping in mappings for item in mapping.items()))
 
     def scored(scores: Sequence[Score]) -> Score:
-        return score(
+        return inputs.language.score(
             joined([s.references for s in scores]),
             joined([s.hypotheses for s in scores]),
-            speakers=joined([s.speakers for s in scores]),
-            folding=inputs.language.folding,
-            case_sensitive=inputs.language.config.phones,
+            joined([s.speakers for s in scores]),
         )
 
     return SetResult(

@@ -10,13 +10,14 @@ from asr.corpus.utterance import Skipped, Utterance
 from asr.errors import AsrError
 from asr.experiment.enrolment import Enrolment, Passes
 from asr.experiment.fitting import timed
-from asr.experiment.language import LanguageSource
+from asr.experiment.inputs import Inputs
 from asr.experiment.results import SetResult
 from asr.language.lexicon import Lexicon
+from asr.language.pipeline import TextPipeline
 from asr.runtime.digest import digest, source_digest
 from asr.runtime.progress import track
 from asr.runtime.store import Store
-from asr.scoring.wer import Score, score
+from asr.scoring.wer import Score
 from asr.system.dataset import Dataset
 from asr.system.recogniser import Recogniser
 from asr.system.speech import Speaker, Speech
@@ -60,16 +61,15 @@ def score_set(
     passes: Passes,
     decoded: list[Utterance],
     unusable: list[tuple[Utterance, Skipped]],
-    language: LanguageSource,
-    lexicon: Lexicon,
+    inputs: Inputs,
 ) -> tuple[SetResult, list[Skipped]]:
     """Unusable utterances get empty hypotheses, and so count as deletions."""
-    skipped = [reason for _, reason in unusable]
+    skipped, lexicon = [reason for _, reason in unusable], inputs.training_lexicon
     for u, words in zip(decoded, list(passes.values())[-1], strict=True):
-        if _too_short(u, system, lexicon) or (not words and _load_problem(u, system)):
+        if _too_short(u, system, lexicon, inputs.language.text) or (not words and _load_problem(u, system)):
             skipped.append(Skipped(u.id, why_unusable(u, system)))
     utterances = sorted([*decoded, *(u for u, _ in unusable)], key=lambda u: u.id)
-    references = {u.id: language.reference(u, lexicon) for u in utterances}
+    references = {u.id: inputs.reference(u) for u in utterances}
     speakers, empty = {u.id: u.speaker or u.id for u in utterances}, {s.id: () for s in skipped}
     hypotheses = [
         dict(sorted((dict(zip((u.id for u in decoded), p, strict=True)) | empty).items()))
@@ -77,18 +77,19 @@ def score_set(
     ]
 
     def scored(found: dict[str, tuple[str, ...]]) -> Score:
-        phones = language.config.phones
-        return score(references, found, speakers=speakers, folding=language.folding, case_sensitive=phones)
+        return inputs.language.score(references, found, speakers)
 
     earlier = {name: scored(found) for name, found in zip(passes, hypotheses[:-1], strict=False)}
     return SetResult(utterances, hypotheses[-1], scored(hypotheses[-1]), earlier), skipped
 
 
-def _too_short(u: Utterance, system: System, lexicon: Lexicon) -> bool:
+def _too_short(u: Utterance, system: System, lexicon: Lexicon, text: TextPipeline) -> bool:
     tying, info = system.model.tying, system.frontend.info
     if system.lexicon.phones != lexicon.phones:  # whole words
-        lexicon = system.lexicon
-    phones = sum(min((len(p.phones) for p in lexicon.lookup(word)), default=0) for word in u.words or ())
+        lexicon, text = system.lexicon, system.text
+    phones = sum(
+        min((len(p.phones) for p in text.pronounce(word, lexicon)), default=0) for word in u.words or ()
+    )
     return u.seconds / info.hop_seconds < max(phones, 1) * np.diff(tying.roots).min() + 2
 
 

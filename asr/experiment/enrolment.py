@@ -1,14 +1,16 @@
 """Decoding a set whose speakers each give some utterances to enrolment, and the rest to scoring."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from asr.adaptation.enrolment import enrol, part_of
+from asr.adaptation.enrolment import enrol
 from asr.config.speakers import SpeakerOptions
 from asr.corpus.utterance import Utterance
 from asr.errors import AsrError
+from asr.experiment.language import LanguageSource
+from asr.language.lexicon import Lexicon
 from asr.runtime.digest import digest, source_digest
 from asr.runtime.store import Store
 from asr.system.dataset import Dataset
@@ -22,7 +24,8 @@ Passes = dict[str, Sequence[tuple[str, ...]]]
 @dataclass(frozen=True)
 class Enrolment:
     options: SpeakerOptions
-    reference: Callable[[Utterance], Sequence[str]]
+    language: LanguageSource
+    lexicon: Lexicon
 
     def scored(self, data: Dataset, name: str) -> list[Utterance]:
         """They depend on neither the seconds nor the supervision, so that results can be compared."""
@@ -36,13 +39,13 @@ class Enrolment:
 
     def decoder(self, recogniser: Recogniser, store: Store) -> Callable[[Speaker], Passes]:
         plain = replace(recogniser, system=replace(recogniser.system, adapters=()))
-        plain_key = _content_key(plain)
+        plain_key = digest(plain.first_pass_key, plain.system.decode.model_dump(), source_digest(__name__))
 
         def decode(speaker: Speaker) -> Passes:
             speech, scored = Speech(speaker, store), range(self._set_aside(speaker), len(speaker.utterances))
 
             def transcribe(ready: Recogniser) -> list[tuple[str, ...]]:
-                return ready.recognise(part_of(speech, scored, ready.system.frontend)).transcripts()
+                return ready.recognise(speech.select(scored)).transcripts()
 
             before = store.fetch(digest(plain_key, speaker.key, scored.start), lambda: transcribe(plain))
             if not recogniser.system.adapters:
@@ -64,16 +67,7 @@ class Enrolment:
         aside = speaker.utterances[: self._set_aside(speaker)]
         starts = np.cumsum([0, *(u.seconds for u in aside)])
         return {
-            place: self.reference(u) if self.options.supervised else None
+            place: self.language.reference(u, self.lexicon) if self.options.supervised else None
             for place, u in enumerate(aside)
             if self._seconds is None or starts[place] < self._seconds
         }
-
-
-def _content_key(recogniser: Recogniser) -> str:
-    """The same for variants that differ only in their adapters or their enrolment."""
-    system, graph = recogniser.system.unadapted(), recogniser.graph
-    tables = [getattr(graph, field.name) for field in fields(graph) if field.name != "words"]
-    model = system.model.gmm.offsets, system.model.gmm.packed, system.model.stay
-    words, settings = [entry.word for entry in graph.words], system.decode.model_dump()
-    return digest(system.frontend.key, model, tables, words, settings, source_digest(__name__))

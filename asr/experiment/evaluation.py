@@ -14,12 +14,11 @@ from asr.experiment.inputs import Inputs, SpeechSet
 from asr.experiment.results import RunResult
 from asr.experiment.speaker_groups import regrouped
 from asr.experiment.tuning import DEV_SECONDS, hold_out, tune
-from asr.language.lexicon import Lexicon
 from asr.phones.notes import phone_error_notes
+from asr.runtime.context import RunContext
 from asr.runtime.digest import digest, source_digest
 from asr.search.graph import Graph
-from asr.system.dataset import Dataset, RunContext, spread
-from asr.system.notes import Curve
+from asr.system.dataset import Dataset, spread
 from asr.system.recogniser import Recogniser
 from asr.system.system import System
 
@@ -35,19 +34,16 @@ def augmented(speech: SpeechSet, role: str, train: Sequence[Utterance]) -> list[
     return utterances
 
 
-def training_data(inputs: Inputs, context: RunContext) -> tuple[Dataset, Lexicon]:
-    train = inputs.train.utterances
-    lexicon = inputs.lexicon or Lexicon.of_graphemes(word for u in train for word in u.words or ())
-    return Dataset.of(augmented(inputs.train, "train", train), context), lexicon
+def training_data(inputs: Inputs, context: RunContext) -> Dataset:
+    return Dataset.of(augmented(inputs.train, "train", inputs.train.utterances), context)
 
 
 def evaluate(config: Config, inputs: Inputs, context: RunContext) -> RunResult:
-    train, lexicon = training_data(inputs, context)
-    train = regrouped(train, config.speakers.train, config, inputs.rate)
+    train = regrouped(training_data(inputs, context), config.speakers.train, config, inputs.rate)
     sets = ({"dev": inputs.dev} if inputs.dev else {}) | inputs.tests
     enrolment = None
     if config.speakers.enrol_seconds is not None:
-        enrolment = Enrolment(config.speakers, lambda u: inputs.language.reference(u, lexicon))
+        enrolment = Enrolment(config.speakers, inputs.language, inputs.training_lexicon)
     data, scored = {}, {}
     for name, speech in sets.items():
         given = {
@@ -60,7 +56,7 @@ def evaluate(config: Config, inputs: Inputs, context: RunContext) -> RunResult:
         scored[name] = [
             given[u.id] for u in (enrolment.scored(data[name], name) if enrolment else data[name].utterances)
         ]
-    trained = fit(config, train, lexicon, inputs.rate)
+    trained = fit(config, inputs, train)
     ready = inputs.language.attach(replace(trained.system, decode=config.decode), train.utterances)
     graph = cache(lambda: Recogniser.of(ready).graph)  # compiled only if something is not cached
     key = digest(trained.key, inputs.language.key, config.decode.model_dump())
@@ -72,12 +68,10 @@ def evaluate(config: Config, inputs: Inputs, context: RunContext) -> RunResult:
         passes, seconds = decode_set(
             lambda: Recogniser(system, graph()), fitted.key, data[name], name, enrolment
         )
-        result, skipped[name] = score_set(
-            system, passes, scored[name], speech.unusable, inputs.language, lexicon
-        )
+        result, skipped[name] = score_set(system, passes, scored[name], speech.unusable, inputs)
         results[name] = replace(result, tuned_on=speech is inputs.dev)
         timings += ((f"decode {name}", seconds),)
-        if config.lm.phones:
+        if system.text.unit == "phone":
             notes += tuple(phone_error_notes(system.model, result.score.confusions(), name))
     return RunResult(config, system, results, skipped, [], notes, timings)
 
@@ -106,7 +100,7 @@ def _tuned(
             forgetful, speakers, others = hold_out(replace(trained, decode=config.decode), modelled)
             candidate = language.attach(forgetful, others, system.lm.words if system.lm else ())
             recogniser = Recogniser(candidate, graph()) if language.fixed else Recogniser.of(candidate)
-        return tune(recogniser, speakers, train, lambda u: language.reference(u, trained.lexicon))
+        return tune(recogniser, speakers, train.context, language, inputs.training_lexicon)
 
     weights, seconds = train.context.store.fetch(
         digest(key, dev and dev.key, source_digest(tune.__module__)), lambda: timed(compute)
@@ -120,5 +114,5 @@ def _tuned(
 
 
 def _unaligned(system: System, train: Dataset) -> list[Skipped]:
-    ids = set(next((note.unaligned for note in reversed(system.notes) if isinstance(note, Curve)), ()))
+    ids = set(system.unaligned)
     return [Skipped(u.id, why_unusable(u, system)) for u in train.utterances if u.id in ids]

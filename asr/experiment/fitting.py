@@ -10,14 +10,16 @@ from typing import TypeVar
 from numba.core.event import install_timer
 
 from asr.config.schema import Config
-from asr.language.lexicon import Lexicon
+from asr.experiment.inputs import Inputs
 from asr.runtime.digest import digest, file_digest, source_digest
-from asr.system import aligning
+from asr.system import codec
 from asr.system.dataset import Dataset
-from asr.system.frontend import Frontend, Step, arrange
+from asr.system.frontend import Frontend, arrange
+from asr.system.options import Step
 from asr.system.registry import register
 from asr.system.stage import AdaptStage, FrameStage, TrainStage
 from asr.system.system import System
+from asr.training.first_pass import with_first_pass
 
 T = TypeVar("T")
 _OWN_SOURCE = file_digest(Path(__file__))
@@ -41,13 +43,14 @@ def timed(work: Callable[[], T]) -> tuple[T, float]:
     return result, max(0.0, time.perf_counter() - start - sum(compiling))
 
 
-def fit(config: Config, data: Dataset, lexicon: Lexicon, rate: int) -> Fitted:
+def fit(config: Config, inputs: Inputs, data: Dataset) -> Fitted:
     """Loads the last result that is cached, and computes only those after it."""
     for stage in (*config.frontend, *config.train, *config.adapters):
         register(type(stage))  # cached systems name their stages, and two plug-ins may use one name
-    head, frame_stages = Frontend.head_of(config.frontend, rate), arrange(config.frontend)[2]
-    code = _OWN_SOURCE, source_digest(aligning.__name__)
-    keys = [digest(head.key, data.key, lexicon.key, code)]
+    head, frame_stages = Frontend.head_of(config.frontend, inputs.rate), arrange(config.frontend)[2]
+    code = _OWN_SOURCE, source_digest(with_first_pass.__module__), source_digest(codec.__name__)
+    start = System(head, inputs.training_lexicon, inputs.language.text)
+    keys = [digest(head.key, data.key, start.lexicon.key, start.text.key, data.context.seed, code)]
     steps: list[tuple[str, Callable[[System], System]]] = []
     modelled = data.originals() if config.corpus.train.copies == "frontend" else data
     for stages, function, speech in (
@@ -58,17 +61,20 @@ def fit(config: Config, data: Dataset, lexicon: Lexicon, rate: int) -> Fitted:
         for stage in stages:
             keys.append(digest(keys[-1], stage.key(), speech.key))
             steps.append((stage.name, partial(function, stage, speech)))  # type: ignore[arg-type]
+        if function is _train and any(stage.place().adapter for stage in config.train):
+            keys.append(digest(keys[-1], "first pass"))
+            steps.append(("first-pass model", partial(with_first_pass, data=speech)))
 
     def after(count: int) -> tuple[System, Timings]:
         if count == 0:
-            return System(head, lexicon), ()
+            return start, ()
 
         def compute() -> tuple[System, Timings]:
             (system, timings), (name, step) = after(count - 1), steps[count - 1]
             system, seconds = timed(partial(step, system))
             return system, (*timings, (name, seconds))
 
-        return data.context.store.fetch(keys[count], compute)
+        return data.context.store.fetch(keys[count], compute, codec.CODEC)
 
     system, timings = after(len(steps))
     return Fitted(system, keys[-1], timings)

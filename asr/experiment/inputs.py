@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from asr.config.layers import BUNDLED
@@ -17,6 +18,7 @@ from asr.experiment.language import LanguageSource, read_language_source
 from asr.language.lexicon import Lexicon
 from asr.language.lexicon_file import read_lexicon
 from asr.runtime.cache import cache_folder
+from asr.runtime.context import RunContext
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,15 @@ class Inputs:
     language: LanguageSource
     rate: int
     lexicon_path: Path | None
+
+    @cached_property
+    def training_lexicon(self) -> Lexicon:
+        """The user's, or else the training words as they are spelt."""
+        words = sorted({word for u in self.train.utterances for word in u.words or ()})
+        return self.lexicon or self.language.text.lexicon_for(words, Lexicon(()))
+
+    def reference(self, utterance: Utterance) -> tuple[str, ...]:
+        return self.language.reference(utterance, self.training_lexicon)
 
     def shared_with_dev(self, speech: SpeechSet) -> list[str]:
         """The ids of a set's utterances whose audio the decoding weights may be tuned on."""
@@ -71,7 +82,7 @@ def _collecting(problems: list[str]) -> Iterator[None]:
         problems += [problem for problem in error.problems if problem not in problems]
 
 
-def read_inputs(config: Config, allow_commands: bool = False) -> Inputs:
+def read_inputs(config: Config, context: RunContext) -> Inputs:
     """Raises one AsrError that lists every problem."""
     corpus, problems = config.corpus, list[str]()
     given = corpus.test or {"test": SetConfig() if corpus.name else None}
@@ -87,7 +98,7 @@ def read_inputs(config: Config, allow_commands: bool = False) -> Inputs:
 
     def read(role: str, spec: SetConfig | None) -> SpeechSet | None:
         with _collecting(problems):
-            return _read_set(spec, role, named, allow_commands) if spec else None
+            return _read_set(spec, role, named, context) if spec else None
         return None
 
     train, dev_set = read("train", corpus.train), read("dev", dev)
@@ -98,16 +109,16 @@ def read_inputs(config: Config, allow_commands: bool = False) -> Inputs:
     with _collecting(problems):
         lexicon = read_lexicon(lexicon_path, stress=config.lexicon.stress) if lexicon_path else None
     with _collecting(problems):
-        language = read_language_source(config.lm, named.lm if named else None)
+        language = read_language_source(config.lm, named.lm if named else None, lexicon_path is None)
     rate = config.sample_rate or (model_rate(train.utterances) if train else 16000)
     with _collecting(problems):
-        check_plan(config, rate, train.utterances if train else None)
+        check_plan(config, rate)
     if problems or train is None or language is None:
         raise AsrError(*problems)
     return Inputs(train, dev_set, test_sets, lexicon, language, rate, lexicon_path)
 
 
-def _read_set(spec: SetConfig, role: str, named: _Named | None, allow_commands: bool) -> SpeechSet:
+def _read_set(spec: SetConfig, role: str, named: _Named | None, context: RunContext) -> SpeechSet:
     path, part = spec.path, spec.part
     if path is None:
         if named is None or (part or role) not in named.sets:
@@ -115,8 +126,13 @@ def _read_set(spec: SetConfig, role: str, named: _Named | None, allow_commands: 
         path, part = named.sets[part or role]
 
     def read(path: Path) -> list[Utterance]:
-        options = {"audio_root": spec.audio_root, "channel": spec.channel, "allow_commands": allow_commands}
-        return read_corpus(path, part=part, **options)  # type: ignore[arg-type]
+        return read_corpus(
+            path,
+            part=part,
+            audio_root=spec.audio_root,
+            channel=spec.channel,
+            allow_commands=context.allow_commands,
+        )
 
     listed = read(path)
     if untranscribed := [u.id for u in listed if u.words is None]:

@@ -15,13 +15,15 @@ from asr.errors import AsrError
 from asr.language.estimate import estimate_ngram
 from asr.language.grammar import read_word_list
 from asr.language.lexicon import Lexicon
-from asr.language.phone_loop import phone_lexicon, phone_model, phones_of
+from asr.language.phone_loop import phone_lexicon, phone_model
+from asr.language.pipeline import TextPipeline
 from asr.language.read import read_language_model
 from asr.language.sentences import read_sentences
 from asr.language.word_graph import WordGraph
 from asr.runtime.digest import digest, file_digest, source_digest
 from asr.scoring.folding import FOLDINGS
 from asr.scoring.transcripts import read_folding
+from asr.scoring.wer import Score, Transcripts, score
 from asr.system.system import System
 from asr.text import fold
 
@@ -33,7 +35,7 @@ class LanguageSource:
     config: LmConfig
     given: WordGraph | None
     """The model of the file alone."""
-    folding: Mapping[str, str | None] | None
+    text: TextPipeline
     file_key: str
     path: Path | None
     """The model, word list or text that was read."""
@@ -46,27 +48,39 @@ class LanguageSource:
     @cached_property
     def key(self) -> str:
         options = self.config.model_dump(include={"loop", "with_train", "phones", "order", "smoothing"})
-        return digest(self.file_key, options, source_digest(__name__))
+        return digest(self.file_key, options, self.text.folding, source_digest(__name__))
 
     def attach(self, system: System, train: Sequence[Utterance], vocabulary: Sequence[str] = ()) -> System:
         """The system ready to decode. An estimated model reads each original training transcript once."""
+        system = replace(system, text=replace(self.text, spelling=system.text.spelling))
         if self.fixed is not None:
             return replace(system, lm=_with_ties_broken(self.fixed, train))
         spec = self.config
         sentences = list({(u.source or u).id: self.reference(u, system.lexicon) for u in train}.values())
-        if spec.phones:
+        if self.text.unit == "phone":
             phones = system.lexicon.phones
             lm = phone_model(sentences, phones, spec.order, spec.smoothing)
-            return replace(system, lm=lm, lexicon=phone_lexicon(phones))
+            return replace(
+                system, lm=lm, lexicon=phone_lexicon(phones), text=replace(self.text, spelling="lexicon")
+            )
         text = chain(sentences, read_sentences(self.path) if self.path else ())
         model = estimate_ngram(text, order=spec.order, smoothing=spec.smoothing, vocabulary=vocabulary)
         return replace(system, lm=model.word_graph())
 
     def reference(self, utterance: Utterance, lexicon: Lexicon) -> tuple[str, ...]:
         """Its words; or its own phone labels, or else the phones of its words' first pronunciations."""
-        if not self.config.phones:
+        if self.text.unit == "word":
             return utterance.words or ()
-        return tuple(phone for _, _, phone in utterance.phones) or phones_of(utterance.words or (), lexicon)
+        return tuple(phone for _, _, phone in utterance.phones) or self.text.phones_of(
+            utterance.words or (), lexicon
+        )
+
+    def score(self, references: Transcripts, hypotheses: Transcripts, speakers: Mapping[str, str]) -> Score:
+        """As every set is scored, and as tuning counts errors."""
+        phones = self.text.unit == "phone"
+        return score(
+            references, hypotheses, speakers=speakers, folding=self.text.folding, case_sensitive=phones
+        )
 
 
 def _with_ties_broken(lm: WordGraph, train: Sequence[Utterance]) -> WordGraph:
@@ -78,7 +92,7 @@ def _with_ties_broken(lm: WordGraph, train: Sequence[Utterance]) -> WordGraph:
     )
 
 
-def read_language_source(spec: LmConfig, default: Path | None) -> LanguageSource:
+def read_language_source(spec: LmConfig, default: Path | None, graphemes: bool) -> LanguageSource:
     given, path = None, spec.words or spec.text or spec.path or (None if spec.phones else default)
     if path and not spec.text and spec.estimation:
         remedy = "remove it, or estimate a model with `text: train`"
@@ -95,4 +109,5 @@ def read_language_source(spec: LmConfig, default: Path | None) -> LanguageSource
     folding = read_folding(spec.fold) if isinstance(spec.fold, Path) else FOLDINGS.get(spec.fold or "")
     file = path if isinstance(path, Path) else None
     key = digest(bool(spec.words), bool(spec.text), file_digest(file)) if file else ""
-    return LanguageSource(spec, given, folding, key, file)
+    text = TextPipeline("letters" if graphemes else "lexicon", "phone" if spec.phones else "word", folding)
+    return LanguageSource(spec, given, text, key, file)

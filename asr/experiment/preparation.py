@@ -10,6 +10,7 @@ from asr.errors import AsrError
 from asr.experiment.audit import audit
 from asr.experiment.cross_validation import check_folds
 from asr.experiment.inputs import Inputs, read_inputs
+from asr.runtime.context import RunContext
 from asr.runtime.digest import digest
 
 
@@ -19,13 +20,13 @@ class Job(NamedTuple):
     warnings: list[str]
 
 
-def prepare(config: Config, allow_commands: bool) -> Job:
-    inputs = read_inputs(config, allow_commands)
+def prepare(config: Config, context: RunContext) -> Job:
+    inputs = read_inputs(config, context)
     return Job(config, inputs, audit(inputs) + check_folds(config, inputs))
 
 
 def prepare_variants(
-    variants: Sequence[Variant], allow_commands: bool
+    variants: Sequence[Variant], context: RunContext
 ) -> tuple[dict[str, Job], dict[str, str]]:
     """The variants that can run, and why the others cannot. Those with the same inputs read them once."""
     known: dict[str, Job] = {}
@@ -36,8 +37,8 @@ def prepare_variants(
             continue
         key = digest(config.model_dump(exclude={"frontend", "train", "adapt", "decode", "speakers"}))
         try:
-            _, inputs, warnings = known[key] = known.get(key) or prepare(config, allow_commands)
-            check_plan(config, inputs.rate, inputs.train.utterances)
+            _, inputs, warnings = known[key] = known.get(key) or prepare(config, context)
+            check_plan(config, inputs.rate)
             if not (inputs.tests or inputs.dev or config.cross_validate):
                 raise AsrError("there is nothing to score; give corpus.test or cross_validate")
             ready[variant.name] = Job(config, inputs, warnings)

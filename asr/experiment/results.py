@@ -46,7 +46,7 @@ class RunResult:
 
     @property
     def metric(self) -> str:
-        return "PER" if self.config.lm.phones else "WER"
+        return "PER" if self.system.text.unit == "phone" else "WER"
 
     @property
     def seconds(self) -> float:
@@ -58,7 +58,7 @@ class RunResult:
         gmm = self.system.model.gmm
         return {
             "format": 1,
-            "unit": "phone" if self.config.lm.phones else "word",
+            "unit": self.system.text.unit,
             "sets": {
                 name: result.score.as_dict()
                 | result.bounds()

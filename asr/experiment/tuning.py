@@ -1,8 +1,8 @@
 """Choosing the LM weight and the word penalty, on dev or on held-out training speakers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -10,8 +10,10 @@ from asr.acoustic.estimate import reestimate
 from asr.acoustic.stats import Moments
 from asr.arrays import Array
 from asr.corpus.utterance import Utterance
+from asr.experiment.language import LanguageSource
+from asr.language.lexicon import Lexicon
+from asr.runtime.context import RunContext
 from asr.runtime.progress import track
-from asr.scoring.wer import edit_distance
 from asr.search.alignment import Alignment
 from asr.system.aligning import align, features_of
 from asr.system.dataset import Dataset, Shard, spread
@@ -26,8 +28,6 @@ WEIGHT_STEPS = 2 ** (np.arange(-4, 5) / 4)
 MOST_ROUNDS, SCOUTING_SHARE = 3, 0.3
 WORD_PENALTIES = np.array([-3.0, -2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0])
 DEV_SECONDS = 1200.0
-
-Reference = Callable[[Utterance], Sequence[str]]
 
 
 def hold_out(system: System, data: Dataset) -> tuple[System, list[Speaker], list[Utterance]]:
@@ -51,7 +51,11 @@ def hold_out(system: System, data: Dataset) -> tuple[System, list[Speaker], list
 
 
 def tune(
-    recogniser: Recogniser, speakers: Sequence[Speaker], data: Dataset, reference: Reference
+    recogniser: Recogniser,
+    speakers: Sequence[Speaker],
+    context: RunContext,
+    language: LanguageSource,
+    lexicon: Lexicon,
 ) -> tuple[float, float]:
     """The weight and penalty that the system leaves open.
 
@@ -69,7 +73,7 @@ def tune(
         # Each step from the centre costs a little, so that noise alone does not move it.
         costs = 0.5 * ((2 * np.log2(steps)[:, None]) ** 2 + (penalties - penalty) ** 2)
         for group in (scouts, [speaker for speaker in speakers if speaker not in scouts]):
-            costs += error_surface(centred, group, data, reference, weight * steps, penalties)
+            costs += error_surface(centred, group, context, language, lexicon, weight * steps, penalties)
             i, j = np.unravel_index(costs.argmin(), costs.shape)
             inside = len(steps) == 1 or 0 < i < len(steps) - 1
             if left and not inside:
@@ -83,28 +87,27 @@ def tune(
 def error_surface(
     recogniser: Recogniser,
     speakers: Sequence[Speaker],
-    data: Dataset,
-    reference: Reference,
+    context: RunContext,
+    language: LanguageSource,
+    lexicon: Lexicon,
     weights: Array,
     penalties: Array,
 ) -> Array:
     """Word errors at each weight and penalty, from one decoding, smoothed since few words are ragged."""
-    store, shape = data.context.store, (len(weights), len(penalties))
+    store, shape = context.store, (len(weights), len(penalties))
 
     def count_errors(speaker: Speaker) -> Array:
-        references, errors = [reference(u) for u in speaker.utterances], np.zeros(shape)
+        references = [language.reference(u, lexicon) for u in speaker.utterances]
+        errors = np.zeros(shape)
+        errors_of = cache(lambda ref, hyp: language.score({"": ref}, {"": hyp}, {}).errors)
         for part in recogniser.recognise(Speech(speaker, store), lattice=True).passes[-1]:
-            trellis, own, references = (
-                part.found.trellis,
-                references[: len(part.speech)],
-                references[len(part.speech) :],
-            )
+            trellis, places = part.found.trellis, part.speech.places
             for i, j in np.ndindex(shape):
                 found = trellis.best(trellis.scores(weights.item(i), penalties.item(j))).transcripts()
-                errors[i, j] += sum(map(edit_distance, own, found))
+                errors[i, j] += sum(map(errors_of, (references[u] for u in places), found))
         return errors
 
-    results = track(data.context.pool.map(count_errors, speakers), "tuning", len(speakers))
+    results = track(context.pool.map(count_errors, speakers), "tuning", len(speakers))
     return _smoother(len(weights)) @ sum(results, np.zeros(shape)) @ _smoother(len(penalties)).T
 
 

@@ -16,7 +16,6 @@ from asr.search.stream import Search
 from asr.system.frames import Batch
 from asr.system.frontend import Frontend
 from asr.system.recogniser import Recogniser
-from asr.system.speech import FeatureReader
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +32,7 @@ class _Framer:
 
     def frames(self, samples: Array, last: bool) -> Array:
         self._samples = np.concatenate([self._samples, samples])
-        frames = self._frontend.extract(self._frontend.spectrum(self._samples))
+        frames = self._frontend.extract(self._samples)
         stop = max(self._given, len(frames) - (0 if last else _EDGE))
         fresh, dropped = frames[self._given : stop], max(0, stop - _EDGE)
         self._samples, self._given = self._samples[dropped * self._frontend.infos[0].hop :], stop - dropped
@@ -43,7 +42,7 @@ class _Framer:
 def unstreamable(frontend: Frontend) -> list[str]:
     """The stages that need the whole utterance. Normalisers do not count: a running window serves them."""
     head = replace(frontend, filters=())
-    names = [] if _frames_alike_in_chunks(head) else [frontend.audio.stage.name]
+    names = [] if _frames_alike_in_chunks(head) else [frontend.source.stage.name]
     names += [stage.name for stage in frontend.filters]
     for step, info in zip(frontend.steps, frontend.infos, strict=False):
         if step.stage.reach() is None and not step.stage.describe(replace(info, normalised=False)).normalised:
@@ -52,7 +51,7 @@ def unstreamable(frontend: Frontend) -> list[str]:
 
 
 def _frames_alike_in_chunks(head: Frontend) -> bool:
-    if isinstance(head.audio.stage, FeatureReader):
+    if not head.source.stage.reads_audio:
         return False
     rising = np.random.default_rng(0).uniform(-1, 1, head.rate) * np.geomspace(1e-6, 0.5, head.rate)
     samples, framer = rising.astype(np.float32), _Framer(head)
@@ -74,7 +73,7 @@ class Stream:
     _waiting: Array
 
     def __init__(self, recogniser: Recogniser, rate: int) -> None:
-        system = recogniser.system.unadapted()
+        system = recogniser.system.settled()
         if names := unstreamable(system.frontend):
             raise AsrError(
                 f"these stages cannot stream, since they need the whole utterance: {', '.join(names)};"

@@ -18,13 +18,14 @@ from asr.corpus.reading import words_of
 from asr.corpus.utterance import AudioSource, Utterance
 from asr.errors import AsrError
 from asr.inference.aligner import Aligner
+from asr.inference.dispatch import Dispatcher
 from asr.inference.live import Stream
-from asr.inference.recordings import Recordings
 from asr.inference.results import Transcript
 from asr.inference.sources import usable, warn_of_narrow_band
 from asr.inference.swapping import Language, with_language, with_lexicon, word_graph_of
 from asr.inference.transcriber import Transcriber, Wanted
-from asr.runtime.pool import Threads, cores
+from asr.runtime.pool import Threads
+from asr.segmentation.recordings import Recordings
 from asr.system.model_file import load_system, save_system
 from asr.system.recogniser import Recogniser
 from asr.system.registry import load_plugin
@@ -51,9 +52,7 @@ class Model:
     """Immutable, and safe to share between threads. `jobs` threads share the speakers of long work."""
 
     def __init__(self, system: System, jobs: int | None = None) -> None:
-        if jobs is not None and jobs < 1:
-            raise AsrError("the number of jobs must be at least 1")
-        self.system, self._pool = system, Threads(jobs or cores())
+        self.system, self._pool = system, Threads.of(jobs)
 
     @property
     def rate(self) -> int:
@@ -90,20 +89,20 @@ class Model:
     ) -> Transcript:
         """The words of a recording of any length. An array needs its sample rate."""
         wanted = Wanted(confidence, nbest, lattice, None if rescore is None else word_graph_of(rescore))
-        utterance, recordings = self._one(audio, rate)
-        return _whole(Transcriber(self._recogniser, recordings, wanted).transcribe([utterance]))
+        utterance, dispatcher = self._one(audio, rate)
+        return _whole(Transcriber(self._recogniser, dispatcher, wanted).transcribe([utterance]))
 
     def align(self, audio: Audio, text: str | Sequence[str], rate: int | None = None) -> Transcript:
         """The times of a transcript's words and phones, in a recording of any length."""
-        utterance, recordings = self._one(audio, rate)
+        utterance, dispatcher = self._one(audio, rate)
         words = words_of(text if isinstance(text, str) else " ".join(text))
-        return _whole(Aligner(self.system, recordings).align([replace(utterance, words=words)]))
+        return _whole(Aligner(self.system, dispatcher).align([replace(utterance, words=words)]))
 
     def transcribe_all(
         self, utterances: Sequence[Utterance], wanted: Wanted | None = None
     ) -> Iterator[Transcript]:
         """Of a corpus, as they are done, adapted to each speaker. One that fails has a `problem`."""
-        transcriber = Transcriber(self._recogniser, self._recordings(), wanted or Wanted())
+        transcriber = Transcriber(self._recogniser, self._dispatcher(), wanted or Wanted())
         found, failed = usable(utterances, self.rate)
         yield from failed
         yield from _single_threaded(transcriber.transcribe(found))
@@ -114,7 +113,7 @@ class Model:
             yield Transcript(u, (), problem=f"{u.origin}: '{u.id}' has no transcript; add one")
         found, failed = usable([u for u in utterances if u.words is not None], self.rate)
         yield from failed
-        yield from _single_threaded(Aligner(self.system, self._recordings()).align(found))
+        yield from _single_threaded(Aligner(self.system, self._dispatcher()).align(found))
 
     def stream(self, rate: int) -> Stream:
         """A recogniser for audio at this rate that arrives in chunks."""
@@ -122,8 +121,8 @@ class Model:
 
     def features(self, audio: Audio, rate: int | None = None) -> Array:
         """(frames, dimensions) as the model sees them before any adaptation."""
-        utterance, recordings = self._one(audio, rate)
-        speech = recordings.speech([utterance])
+        utterance, dispatcher = self._one(audio, rate)
+        speech = dispatcher.recordings.speech([utterance])
         frames = speech.features(self.system.frontend).frames
         if speech.unreadable:
             raise AsrError(*speech.unreadable.values())
@@ -145,22 +144,22 @@ class Model:
     def _recogniser(self) -> Recogniser:
         return Recogniser.of(self.system)
 
-    def _recordings(self, samples: Array | None = None) -> Recordings:
-        return Recordings(self.system.frontend, self._pool, samples)
+    def _dispatcher(self, samples: Array | None = None) -> Dispatcher:
+        return Dispatcher(Recordings(self.system.frontend, samples), self._pool)
 
-    def _one(self, audio: Any, rate: int | None) -> tuple[Utterance, Recordings]:
+    def _one(self, audio: Any, rate: int | None) -> tuple[Utterance, Dispatcher]:
         if isinstance(audio, str | PathLike):
             path = Path(audio)
             found, failed = usable([Utterance(path.stem, AudioSource(path), origin=str(path))], self.rate)
             if failed:
                 raise AsrError(failed[0].problem)
-            return found[0], self._recordings()
+            return found[0], self._dispatcher()
         if rate is None:
             raise AsrError("an array needs its sample rate, as in model.transcribe(samples, rate=16000)")
         samples = to_mono_rate(audio, rate, self.rate)
         if rate < self.rate:
             warn_of_narrow_band("the audio", rate, self.rate)
-        return Utterance("audio", AudioSource(), seconds=len(samples) / self.rate), self._recordings(samples)
+        return Utterance("audio", AudioSource(), seconds=len(samples) / self.rate), self._dispatcher(samples)
 
 
 def _single_threaded(transcripts: Iterator[Transcript]) -> Iterator[Transcript]:

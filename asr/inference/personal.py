@@ -11,8 +11,9 @@ from asr.corpus.survey import refuse_long, survey
 from asr.corpus.utterance import Utterance
 from asr.errors import AsrError, suggest
 from asr.runtime.context import open_context
+from asr.runtime.digest import digest
 from asr.system.dataset import Dataset
-from asr.system.frontend import Step
+from asr.system.options import Step
 from asr.system.recogniser import Recogniser
 from asr.system.speech import Speaker, Speech
 from asr.system.stage import AdaptStage
@@ -53,6 +54,6 @@ def personalise(system: System, speaker: Speaker) -> System:
         personal = enrol(recogniser, speech, dict(transcripts))
     if speech.unreadable:
         raise AsrError(*speech.unreadable.values())
-    if personal.frontend.steps == system.frontend.steps and personal.first_pass is system.first_pass:
+    if digest(personal.frontend.speaker.transforms) == digest(system.frontend.speaker.transforms):
         raise AsrError("there is too little speech to learn from; give more, with words that the model knows")
-    return personal
+    return personal.settled()

@@ -39,7 +39,7 @@ def with_lexicon(system: System, path: Path) -> System:
         log.warning("%s", at(path, None, f"left out {len(entries) - len(fitting)} entries: {problem}"))
     given = {fold(entry.word) for entry in fitting}
     kept = [entry for entry in system.lexicon.pronunciations if fold(entry.word) not in given]
-    return replace(system, lexicon=Lexicon((*kept, *fitting), system.lexicon.graphemic))
+    return replace(system, lexicon=Lexicon((*kept, *fitting)))
 
 
 def with_language(
@@ -57,7 +57,7 @@ def with_language(
         graph = word_graph_of(lm)
     else:
         return system
-    if missing := [word for word in graph.words if not system.lexicon.lookup(word)]:
+    if missing := [word for word in graph.words if not system.text.pronounce(word, system.lexicon)]:
         log.warning(
             "%d words have no pronunciation and will not be recognised: %s; give a lexicon that has them",
             len(missing),

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from asr.corpus.survey import LONGEST_UTTERANCE
 from asr.corpus.utterance import Utterance
 from asr.errors import AsrError
-from asr.inference.recordings import LONGEST_WHOLE, Recordings, blank_segment
+from asr.inference.dispatch import Dispatcher, blank_segment
 from asr.inference.results import Alternative, Segment, Transcript, timed, timed_words
 from asr.language.word_graph import WordGraph
-from asr.system.recogniser import Pass, Recogniser
-from asr.system.speech import FeatureReader, Speech
+from asr.segmentation.recordings import LONGEST_WHOLE
+from asr.system.adapting import Pass
+from asr.system.recogniser import Recogniser
+from asr.system.speech import Speech
 
 MOST_ALTERNATIVES = 10_000
 
@@ -36,27 +38,29 @@ class Wanted:
 @dataclass(frozen=True, eq=False)
 class Transcriber:
     recogniser: Recogniser
-    recordings: Recordings
+    dispatcher: Dispatcher
     wanted: Wanted
 
     def transcribe(self, utterances: Sequence[Utterance]) -> Iterator[Transcript]:
         """Of surveyed utterances, in no set order. A labelled corpus is decoded as in an experiment."""
         long = [u for u in utterances if u.seconds > (LONGEST_UTTERANCE if u.speaker else LONGEST_WHOLE)]
-        return self.recordings.all(self._speaker, utterances, self._long, long)
+        return self.dispatcher.all(self._speaker, utterances, self._long, long)
 
     def _long(self, whole: Utterance) -> Transcript:
-        return self.recordings.joined(self._speaker, whole, self.recordings.cut(whole))
+        return self.dispatcher.joined(self._speaker, whole, self.dispatcher.recordings.cut(whole))
 
     def _speaker(self, speech: Speech, utterances: Sequence[Utterance]) -> list[Segment]:
-        if utterances[0].speaker or isinstance(self.recordings.frontend.audio.stage, FeatureReader):
+        if utterances[0].speaker or not self.recogniser.system.frontend.source.stage.reads_audio:
             return self._decoded(speech, utterances)
         try:
-            alone = self.recordings.trimmed(utterances[0])
+            alone = self.dispatcher.recordings.trimmed(utterances[0])
         except AsrError:  # decoding reports it
             alone = utterances[0]
         if alone is None:
             return [blank_segment(utterances[0])]
-        return self._decoded(speech if alone is utterances[0] else self.recordings.speech([alone]), [alone])
+        return self._decoded(
+            speech if alone is utterances[0] else self.dispatcher.recordings.speech([alone]), [alone]
+        )
 
     def _decoded(self, speech: Speech, utterances: Sequence[Utterance]) -> list[Segment]:
         blanks, segments = [blank_segment(u) for u in utterances], list[Segment]()
@@ -69,7 +73,7 @@ class Transcriber:
     def _from_path(self, part: Pass, blanks: Sequence[Segment]) -> Iterator[Segment]:
         tying, hop = part.system.model.tying, part.system.frontend.info.hop_seconds
         for u, blank in enumerate(blanks):
-            yield replace(blank, words=timed_words(part.found.alignment.select([u]), tying, blank.start, hop))
+            yield replace(blank, words=timed_words(part.alignment.select([u]), tying, blank.start, hop))
 
     def _from_lattices(self, part: Pass, blanks: Sequence[Segment]) -> Iterator[Segment]:
         from asr.search.lattice.build import word_lattices

@@ -24,7 +24,7 @@ def to_hmmlearn(system: System) -> dict[str, GMMHMM]:
 
     hmmlearn has no exit, so the chance of leaving the last state leads back to the first.
     """
-    model = system.unadapted().model
+    model = system.model_in_use
     if model.tying.uses_context:
         raise AsrError("hmmlearn has no context-dependent states; train with whole_word or monophone alone")
     roots = model.tying.roots
@@ -55,7 +55,7 @@ def from_hmmlearn(hmms: Mapping[str, GMMHMM], base: System) -> System:
     words = sorted(set(hmms) - {SILENCE, GARBAGE})
     if not words:
         raise AsrError("give a GMMHMM for each word, as in {'yes': hmm, 'no': other}")
-    model, states = base.unadapted().model, {}
+    model, states = base.model_in_use, {}
     for p, name in enumerate((SILENCE, GARBAGE)):
         roots = np.arange(*model.tying.roots[p : p + 2])
         pdfs = model.tying.pdfs_in(np.column_stack([roots, np.zeros((len(roots), 3), int)]))
@@ -71,12 +71,15 @@ def from_hmmlearn(hmms: Mapping[str, GMMHMM], base: System) -> System:
     tying = Tying.untied(list(states), [hmm.n_components for hmm in states.values()])
     acoustic = AcousticModel(tying, Gmm(offsets, weights, means, variances, weights.copy()), stay)
     if tuple(states) == model.tying.phones:
-        lexicon, lm = base.lexicon, base.lm
+        lexicon, lm, text = base.lexicon, base.lm, base.text
     else:
         lexicon = Lexicon(tuple(Pronunciation(word, (word,)) for word in words))
+        text = replace(base.text, spelling="lexicon")
         same = base.lm is not None and set(base.lm.index) == set(map(fold, words))
         lm = base.lm if same else word_list_graph(words, loop=True)
-    return replace(base, acoustic=acoustic, lexicon=lexicon, lm=lm, first_pass=None, adapters=(), parts={})
+    return replace(
+        base, acoustic=acoustic, lexicon=lexicon, lm=lm, text=text, first_pass={}, adapters=(), parts={}
+    )
 
 
 def _stay(name: str, hmm: GMMHMM, dim: int) -> Array:

@@ -11,7 +11,8 @@ import numpy as np
 
 from asr.arrays import Array
 from asr.errors import AsrError, at
-from asr.language.ngram import END, MARKERS, UNKNOWN, Level, NgramModel
+from asr.language.ngram import END, MARKERS, UNKNOWN, Level
+from asr.language.ngram_graph import NgramModel
 from asr.runtime.progress import track
 from asr.text import fold, nfc, read_lines
 

@@ -17,7 +17,8 @@ import numpy as np
 
 from asr.arrays import Array
 from asr.errors import AsrError, suggest
-from asr.language.ngram import BEGIN, END, MARKERS, UNKNOWN, Level, NgramModel
+from asr.language.ngram import BEGIN, END, MARKERS, UNKNOWN, Level
+from asr.language.ngram_graph import NgramModel
 from asr.text import fold, nfc
 
 MAX_ORDER = 12

@@ -3,7 +3,6 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -38,8 +37,6 @@ class Pronunciation:
 @dataclass(frozen=True)
 class Lexicon:
     pronunciations: tuple[Pronunciation, ...]
-    graphemic: bool = False
-    """Words are spelt with their letters, so any new word can be pronounced."""
 
     @cached_property
     def _by_word(self) -> dict[str, tuple[Pronunciation, ...]]:
@@ -53,7 +50,7 @@ class Lexicon:
     def as_json(self) -> str:
         """As a model file holds it."""
         rows = [(p.word, p.phones, p.probability, p.silence_after, p.place) for p in self.pronunciations]
-        return json.dumps([rows, self.graphemic], check_circular=False)
+        return json.dumps(rows, check_circular=False)
 
     @cached_property
     def key(self) -> str:
@@ -61,21 +58,12 @@ class Lexicon:
 
     def lookup(self, word: str) -> tuple[Pronunciation, ...]:
         """The pronunciations of a word in any spelling that folds to it; empty if it has none."""
-        found = self._by_word.get(fold(word), ())
-        if not found and self.graphemic and (letters := graphemes(word)):
-            return (Pronunciation(word, letters),)
-        return found
+        return self._by_word.get(fold(word), ())
 
     @cached_property
     def phones(self) -> tuple[str, ...]:
         """The speech phones, sorted."""
         return tuple(sorted({p for entry in self.pronunciations for p in entry.phones} - {SILENCE, GARBAGE}))
-
-    @classmethod
-    def of_graphemes(cls, words: Iterable[str]) -> "Lexicon":
-        spellings = {fold(word): word for word in sorted(set(words), reverse=True)}
-        entries = (Pronunciation(word, graphemes(word)) for _, word in sorted(spellings.items()))
-        return cls(tuple(entry for entry in entries if entry.phones), graphemic=True)
 
 
 def is_event(word: str) -> bool:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from asr.arrays import Array
-from asr.language.word_graph import WordGraph
 from asr.text import fold
 
 MARKERS = ("<s>", "</s>", "<unk>")
@@ -26,7 +25,7 @@ class Level(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class NgramModel:
+class Ngrams:
     """Every word is a unigram, and every n-gram's history is an n-gram too."""
 
     words: tuple[str, ...]
@@ -51,12 +50,6 @@ class NgramModel:
         last = rows[:, -1]
         scored = (last > BEGIN) & ((last != UNKNOWN) | np.isfinite(self.levels[0].logp[UNKNOWN]))
         return float(np.exp(-self.logps(rows[scored]).mean()))
-
-    def word_graph(self) -> WordGraph:
-        """The model as a back-off graph over its real words."""
-        from asr.language.ngram_graph import ngram_graph
-
-        return ngram_graph(self)
 
     def rows(self, length: int, positions: Array) -> Array:
         """(N, length) word ids of the n-grams at these positions of their level."""

@@ -3,12 +3,20 @@
 import numpy as np
 
 from asr.arrays import Array, offsets_of, ranges
-from asr.language.ngram import BEGIN, END, MARKERS, NgramModel
+from asr.language.ngram import BEGIN, END, MARKERS, Ngrams
 from asr.language.word_graph import WordGraph
 from asr.text import fold
 
 
-def ngram_graph(model: NgramModel) -> WordGraph:
+class NgramModel(Ngrams):
+    """An n-gram model that can be searched."""
+
+    def word_graph(self) -> WordGraph:
+        """The model as a back-off graph over its real words."""
+        return ngram_graph(self)
+
+
+def ngram_graph(model: Ngrams) -> WordGraph:
     """The back-off acceptor (Kaldi's G) of an n-gram model.
 
     State 0 is the empty history. A longer history gets a state only if some n-gram continues it.
@@ -38,7 +46,7 @@ def ngram_graph(model: NgramModel) -> WordGraph:
 class _Spellings:
     """The graph's words: the model's real words that can occur, grouped by `fold`."""
 
-    def __init__(self, model: NgramModel) -> None:
+    def __init__(self, model: Ngrams) -> None:
         size = len(model.words)
         possible = np.zeros(size, bool)
         for level in model.levels:
@@ -58,7 +66,7 @@ class _Spellings:
 class _States:
     """The histories that are states. Each list is indexed by the history's length."""
 
-    def __init__(self, model: NgramModel) -> None:
+    def __init__(self, model: Ngrams) -> None:
         self.model = model
         self.histories = [np.empty((1, 0), np.int32)]
         self.number = [np.zeros(1, np.int32)]
@@ -91,7 +99,7 @@ class _States:
         return state, paid
 
 
-def _arcs(model: NgramModel, states: _States, spellings: _Spellings, length: int) -> tuple[Array, ...]:
+def _arcs(model: Ngrams, states: _States, spellings: _Spellings, length: int) -> tuple[Array, ...]:
     """Source, word, target and weight of the arcs that leave histories of one length, in graph order.
 
     An arc has the summed probability of its word's spellings, and leads where the likeliest one does.

@@ -5,17 +5,11 @@ from dataclasses import replace
 from typing import Literal
 
 from asr.language.estimate import estimate_ngram
-from asr.language.lexicon import GARBAGE, SILENCE, Lexicon, Pronunciation
+from asr.language.lexicon import Lexicon, Pronunciation
 from asr.language.word_graph import WordGraph
 
 _PAUSES = (0.01, 0.01, 0.3, 0.3)
 """After a phone that is inside, begins, ends or is a whole word."""
-
-
-def phones_of(words: Iterable[str], lexicon: Lexicon) -> tuple[str, ...]:
-    """By each word's first pronunciation. A word with none is one garbage phone."""
-    found = (entries[0].phones if (entries := lexicon.lookup(word)) else (GARBAGE,) for word in words)
-    return tuple(phone for phones in found for phone in phones if phone != SILENCE)
 
 
 def phone_lexicon(phones: Sequence[str]) -> Lexicon:

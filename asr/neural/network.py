@@ -10,10 +10,9 @@ import numpy as np
 from pydantic import Field
 
 from asr.arrays import Array, Params
-from asr.errors import AsrError
 from asr.system.affine import Affine, neighbours
+from asr.system.frame_map import FrameMap
 from asr.system.frames import Batch, FrameInfo
-from asr.system.stage import FrameStage
 
 Activation = Literal["relu", "cos"]
 BLOCK = 1024
@@ -32,7 +31,7 @@ def forward(layers: Sequence[Array], inputs: Array, activation: Activation = "re
     return found
 
 
-class TandemFeatures(FrameStage):
+class TandemFeatures(FrameMap):
     """Appends a trained classifier's decorrelated scores. The `tandem` stage adds it; a config cannot."""
 
     name = "tandem_features"
@@ -46,9 +45,6 @@ class TandemFeatures(FrameStage):
 
     def reach(self) -> int:
         return self.context * self.stride
-
-    def fit(self, data: object, upstream: object) -> Params:
-        raise AsrError("'tandem_features' is added by another stage; put 'tandem' under train")
 
     def apply_speaker(self, batch: Batch, info: FrameInfo, params: Params) -> Batch:
         """`params` has the frames' "centre" and "scale", and the matrices "layer0", "layer1" and so on."""

@@ -17,11 +17,12 @@ from asr.phones.sample import Sample, count_labels, draw_sample
 from asr.runtime.pool import Threads
 from asr.system.aligning import align, features_of
 from asr.system.dataset import Dataset, Shard
+from asr.system.frame_map import FrameMap
 from asr.system.frames import Batch, FrameInfo
-from asr.system.frontend import SpeakerState, Step
 from asr.system.held_out import HeldOut
 from asr.system.notes import Note
-from asr.system.stage import FrameStage, Stage, TrainStage
+from asr.system.options import Step
+from asr.system.stage import NEEDS_MODEL, Place, TrainStage
 from asr.system.system import System
 from asr.training.trainer import Schedule, Trainer
 
@@ -45,8 +46,14 @@ class Tandem(TrainStage, Schedule, ScorerOptions):
     iterations: int = Field(default=2, ge=1, le=1000, description="EM iterations on the new features.")
     alignments: int = Field(default=0, ge=0, le=1000, description="Times that Viterbi training realigns.")
 
-    def required_adapter(self) -> str | None:
-        return self.name if self.adapted else None
+    def place(self) -> Place:
+        once = {"tandem": "tandem: the features have a classifier's scores already; give 'tandem' once"}
+        if not self.adapted:
+            after_sat = "tandem: it follows sat, so write `tandem: {{adapted: true}}`, or move it before sat"
+            return Place(NEEDS_MODEL, once | {"sat": after_sat}, makes=("tandem",))
+        needs_sat = "tandem: `adapted: true` needs sat before it; add sat, or remove the option"
+        needs = NEEDS_MODEL | {"normalised speakers": needs_sat}
+        return Place(needs, once, makes=("tandem", "adapted tandem"), adapter=self.name)
 
     def describe(self, chain: Sequence[FrameInfo]) -> Sequence[FrameInfo]:
         if (width := chain[-1].dim * (2 * self.context + 1)) > WIDEST_INPUT:
@@ -56,31 +63,13 @@ class Tandem(TrainStage, Schedule, ScorerOptions):
     def train(self, system: System, data: Dataset) -> System:
         step, notes = self._learn(system, data)
         frontend = replace(system.frontend, steps=(*system.frontend.steps, step))
-        plain = replace(system, frontend=frontend, acoustic=None, first_pass=None).noting(*notes)
-        moved = replace(plain, voices=_around(step, system)) if self.adapted else plain
+        moved = replace(system, frontend=frontend, acoustic=None).noting(*notes)
         model = replace(system.model, gmm=Trainer(system, data, self).carry_over(moved))
-        trainer = Trainer(replace(moved, acoustic=model), data, self, align(system, data))
-        trained = trainer.run(self.name)
-        if not self.adapted:
-            return trained
-        return remembering_inner_model(trainer.with_first_pass(trained), system.model)
+        trained = Trainer(replace(moved, acoustic=model), data, self, align(system, data)).run(self.name)
+        return remembering_inner_model(trained, system.model) if self.adapted else trained
 
     def _features(self, dim: int) -> TandemFeatures:
         return TandemFeatures(dim=dim, context=self.context, stride=self.stride, activation=self.activation)
-
-    def check_order(self, earlier: Sequence[Stage]) -> None:
-        adapters: list[str | None] = []
-        for stage in earlier:
-            if isinstance(stage, TrainStage):
-                adapters = [] if stage.drops_transforms else [*adapters, stage.required_adapter()]
-        if any(isinstance(stage, Tandem) for stage in earlier):
-            raise AsrError("tandem: the features have a classifier's scores already; give 'tandem' once")
-        if "fmllr" in adapters and not self.adapted:
-            raise AsrError(
-                "tandem: it follows sat, so write `tandem: {adapted: true}`, or move it before sat"
-            )
-        if self.adapted and not any(adapters):
-            raise AsrError("tandem: `adapted: true` needs sat before it; add sat, or remove the option")
 
     def _sample(self, system: System, data: Dataset) -> Sample:
         """Labelled with pdfs. A classifier cannot forget, so speech that tuning holds out is left out."""
@@ -102,21 +91,14 @@ class Tandem(TrainStage, Schedule, ScorerOptions):
         shares = shares * min(min(self.frames, MOST_VALUES / width) / (shares @ counts), 1)
         return draw_sample(data, features, labels, shares, self.context, self.stride)
 
-    def _learn(self, system: System, data: Dataset) -> tuple[Step[FrameStage], tuple[Note, ...]]:
+    def _learn(self, system: System, data: Dataset) -> tuple[Step[FrameMap], tuple[Note, ...]]:
         sample, centre, scale = standardised(self._sample(system, data))
+        seeded = self.model_copy(update={"seed": (self.seed + 7919 * data.context.seed) % 2**32})
         if self.classifier == "mlp":  # its steps are too short to send to other machines
             pool = data.context.pool if isinstance(data.context.pool, Threads) else Threads()
-            layers, notes = self.fit_mlp(sample, system.model, pool)
+            layers, notes = seeded.fit_mlp(sample, system.model, pool)
         else:
-            layers, notes = self.fit_tree(sample, system.model)
+            layers, notes = seeded.fit_tree(sample, system.model)
         layers = decorrelated(layers, self.activation, sample, self.dim)
         params = {"centre": centre, "scale": scale} | {f"layer{i}": m for i, m in enumerate(layers)}
         return Step(self._features(layers[-1].shape[1] - 1), params), notes
-
-
-def _around(step: Step[FrameStage], system: System) -> dict[str, SpeakerState]:
-    """Each speaker's transform comes before the classifier, and so each voice has the classifier too."""
-    after = len(system.frontend.steps)
-    return {
-        key: SpeakerState(voice.warp, (*voice.steps, step), after) for key, voice in system.voices.items()
-    }

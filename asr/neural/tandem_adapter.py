@@ -1,18 +1,19 @@
 """fMLLR beneath a tandem classifier, so that it reads speaker-adapted features as it did in training."""
 
 from dataclasses import fields, replace
-from typing import ClassVar
 
 import numpy as np
 
 from asr.acoustic.gmm import Gmm
 from asr.acoustic.model import AcousticModel
-from asr.adaptation.fmllr import Fmllr, split_transform
+from asr.adaptation.fmllr import Fmllr
 from asr.arrays import Params
 from asr.errors import AsrError
 from asr.neural.network import TandemFeatures
 from asr.system.adaptation_data import AdaptationData
+from asr.system.affine import SpeakerTransform
 from asr.system.dataset import Dataset
+from asr.system.stage import Place
 from asr.system.system import System
 
 PART = "tandem"
@@ -35,25 +36,32 @@ def _beneath(system: System) -> System:
             "tandem: a later stage grew new trees, which `adapted: true` cannot follow; move it earlier"
         )
     model = replace(system.model, gmm=Gmm(**arrays))
-    return replace(system, frontend=system.frontend.first(places[0]), acoustic=model, first_pass=None)
+    return replace(system, frontend=system.frontend.first(places[0]), acoustic=model, first_pass={})
 
 
 class TandemFmllr(Fmllr):
     """fMLLR of the features that an adapted tandem classifier reads. It replaces any earlier `fmllr`."""
 
     name = "tandem"
-    serves: ClassVar[str] = "tandem: {adapted: true}"
 
-    def stand_in(self) -> Fmllr:
-        return Fmllr(**self.model_dump())
+    def place(self) -> Place:
+        needs = "adapt: 'tandem' needs `tandem: {adapted: true}` under train; add that, or remove it"
+        return Place(needs={"adapted tandem": needs}, makes=("adapted",), otherwise="fmllr")
 
     def fit(self, system: System, data: Dataset) -> Params:
         return super().fit(_beneath(system), data)
 
+    def check_params(self, system: System, params: Params) -> None:
+        super().check_params(_beneath(system), params)
+
     def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
         inner = _beneath(system)
-        adapted = super().adapt(inner, evidence, params)
-        if adapted is inner:
-            return system
-        above, _ = split_transform(system.frontend.steps[len(inner.frontend.steps) :], system.model.gmm.dim)
-        return replace(system, frontend=replace(system.frontend, steps=(*adapted.frontend.steps, *above)))
+        below, above = (
+            super().adapt(inner, evidence, params).frontend,
+            system.frontend.steps[len(inner.frontend.steps) :],
+        )
+        # A transform of the classifier's output was estimated for its old input.
+        stale = {step.stage.label for step in above if isinstance(step.stage, SpeakerTransform)}
+        kept = {label: matrix for label, matrix in below.speaker.transforms.items() if label not in stale}
+        speaker = replace(below.speaker, transforms=kept)
+        return replace(system, frontend=replace(below, steps=below.steps + above, speaker=speaker))

@@ -8,13 +8,13 @@ from pathlib import Path
 from asr.corpus.audio import open_audio
 from asr.corpus.utterance import AudioSource, Utterance
 from asr.corpus.write import kaldi_tables
-from asr.inference.recordings import LONGEST_WHOLE
 from asr.inference.results import Segment, Transcript
 from asr.report.exports import csv_cell
 from asr.report.transcripts import as_ctm, write_textgrid
 from asr.runtime.digest import digest
 from asr.runtime.file_names import file_stems
 from asr.runtime.out_folder import OutFolder
+from asr.segmentation.recordings import LONGEST_WHOLE
 
 TABLES = ("words.ctm", "phones.ctm", "fit.csv", "missing_words.txt")
 _FIT = "id,recording,start,end,flag,log_likelihood,gap,worst_gap,worst_time,worst_word,missing,text"

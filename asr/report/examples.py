@@ -77,7 +77,7 @@ def noise_example(result: RunResult, variant: str = "") -> list[Markup]:
 def log_mel(samples: Array, frontend: Frontend) -> Array:
     """(T, bands): the smooth spectrum that has the front-end's cepstra."""
     assert frontend.info.dct is not None
-    frames = frontend.transform(Batch.of([frontend.extract(frontend.spectrum(samples))])).frames
+    frames = frontend.transform(Batch.of([frontend.extract(samples)])).frames
     return frames[: round(LONGEST_SECONDS / frontend.info.hop_seconds)] @ np.linalg.pinv(frontend.info.dct).T
 
 

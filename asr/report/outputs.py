@@ -1,15 +1,17 @@
-"""The files of a run and of an ablation."""
+"""The files of a run, an ablation and a comparison of phone classifiers."""
 
 import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from asr.config.classify import ClassifyOptions
 from asr.config.schema import Config
 from asr.corpus.write import write_kaldi_text
 from asr.experiment.cross_validation import POOLED
 from asr.experiment.inputs import Inputs
 from asr.experiment.results import AblationResult, RunResult
+from asr.phones.comparison import Comparison
 from asr.report import exports, html
 from asr.runtime.out_folder import OutFolder
 from asr.system.model_file import save_system
@@ -63,6 +65,17 @@ def write_ablation(result: AblationResult, folder: Path) -> None:
     out.write_text("ablation.md", exports.ablation_markdown(result))
     out.write_text("ablation.tex", exports.ablation_latex(result))
     out.write_text("report.html", html.render_ablation(result))
+
+
+def claim_classification(folder: Path) -> None:
+    OutFolder(folder).claim(["classification.json", "classification.html"])
+
+
+def write_classification(result: Comparison, options: ClassifyOptions, folder: Path) -> None:
+    out, record = OutFolder(folder), result.as_dict() | {"options": options.model_dump(mode="json")}
+    out.write_text("classification.json", json.dumps(record, indent=1))
+    notes = [result.summary(), *result.figures()]
+    out.write_text("classification.html", html.render_notes("Phone classification", notes))
 
 
 def write_tables(notes: Sequence[Note], out: OutFolder) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import pickle
-import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
@@ -19,9 +18,8 @@ from threadpoolctl import threadpool_limits
 
 from asr.errors import AsrError, at
 from asr.runtime.digest import PACKAGES, digest, file_digest, library_digest
+from asr.runtime.plugins import import_plugin, plugins_named_in
 from asr.runtime.pool import in_order
-from asr.system.registry import load_plugin, plugins_in_use
-from asr.system.stage import Stage
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -66,12 +64,14 @@ class Cluster:
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         import cloudpickle
 
-        site, pickled = Site(_installation(), self.scratch, plugins_in_use()), cloudpickle.dumps(function)
+        pickled = cloudpickle.dumps(function)
+        plugins = plugins_named_in(pickled)
         self.traffic.passes += 1
         self.traffic.functions += len(pickled)
 
         def submit(item: T) -> Any:
             self.traffic.items += len(data := cloudpickle.dumps(item))
+            site = Site(_installation(), self.scratch, (*plugins, *plugins_named_in(data)))
             return self.client.submit(_call, site, shared, data, pure=False)
 
         with _explained():
@@ -86,9 +86,6 @@ class Cluster:
 def connect(address: str, scratch: Path) -> Iterator[Cluster]:
     if find_spec("distributed") is None:
         raise AsrError("--scheduler needs Dask; in gmm-asr's checkout, run `pip install '.[cluster]'`")
-    for value in vars(sys.modules["__main__"]).values():
-        if isinstance(value, type) and issubclass(value, Stage) and value.__module__ == "__main__":
-            raise AsrError(f"workers cannot load {value.__name__}; move it to a file under `plugins`")
     import dask
     from distributed import Client
 
@@ -142,7 +139,7 @@ def _unpickled(site: Site, function: bytes) -> Callable[[Any], Any]:
             at(site.scratch, None, "a worker cannot see this folder; put ASR_CACHE on a shared disk")
         )
     for path, module in site.plugins:
-        if load_plugin(path) != module:
+        if import_plugin(path).__name__ != module:
             raise AsrError(at(path, None, "a worker reads other content in this plug-in; run again"))
     ready = pickle.loads(function)
     threadpool_limits(1)

@@ -1,27 +1,42 @@
-"""Setting up the cache, the scratch folder and the workers for a piece of work."""
+"""The run context: the workers, cache, seed and permissions that a piece of work runs with."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from asr.errors import AsrError
 from asr.runtime.cache import cache_folder, scratch_folder
 from asr.runtime.cluster import connect
-from asr.runtime.pool import Pool, Threads, cores
+from asr.runtime.pool import Pool, Threads
 from asr.runtime.store import Store
-from asr.system.dataset import RunContext
+
+
+@dataclass(frozen=True)
+class RunContext:
+    """Every worker must be able to read and write both the store and the scratch folder."""
+
+    pool: Pool
+    store: Store
+    scratch: Path
+    seed: int = 0
+    """Of every random choice in training. It is part of the key of every trained result."""
+    allow_commands: bool = False
+    """Whether a corpus may run the shell commands that it lists in place of audio files."""
+    memories: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """Each dataset's recent features and alignments, by the dataset's key. They only save time."""
 
 
 @contextmanager
 def open_context(
-    jobs: int | None = None, cache: bool = True, scheduler: str | None = None
+    jobs: int | None = None, cache: bool = True, scheduler: str | None = None, allow_commands: bool = False
 ) -> Iterator[RunContext]:
     """Without `cache`, no stored result is read and none is left behind. `scheduler` is a Dask address."""
-    if jobs is not None and jobs < 1:
-        raise AsrError("the number of jobs must be at least 1")
+    pool: Pool = Threads.of(jobs)
     with scratch_folder() as scratch, threadpool_limits(1), ExitStack() as stack:
-        pool: Pool = (
-            stack.enter_context(connect(scheduler, scratch)) if scheduler else Threads(jobs or cores())
-        )
-        yield RunContext(pool, Store((cache_folder() if cache else scratch) / "results"), scratch)
+        if scheduler:
+            pool = stack.enter_context(connect(scheduler, scratch))
+        store = Store((cache_folder() if cache else scratch) / "results")
+        yield RunContext(pool, store, scratch, allow_commands=allow_commands)

@@ -56,7 +56,6 @@ def library_digest() -> str:
     return digest([version(name) for name in _LIBRARIES])
 
 
-@cache
 def _scan(file: Path, root: Path, package: str) -> tuple[str, list[Path]]:
     """A source file's digest, and the files that it imports from the engine and from `package` under `root`.
 
@@ -99,11 +98,30 @@ def _with_imports(module: str, file: Path) -> str:
     root, package = file.parents[depth], module.partition(".")[0]
     if not depth and root.name not in ("site-packages", "dist-packages"):
         package = ""
+    return digest(sorted(_sources(file, root, package).values()))
+
+
+def own_imports(script: Path) -> dict[Path, str]:
+    """The digests, as they are now, of a loose script and of all that it imports from its own folder."""
+    return {file: key for file, key in _sources(script, script.parent, "").items() if not _in_engine(file)}
+
+
+def _in_engine(file: Path) -> bool:
+    return file.is_relative_to(_ENGINE) and file.parts[len(_ENGINE.parts)] in PACKAGES
+
+
+_scan_once = cache(_scan)
+
+
+def _sources(file: Path, root: Path, package: str) -> dict[Path, str]:
+    """The digest of a file and of each that it imports. Users' files may change, so they are read afresh."""
     digests: dict[Path, str] = {}
-    digests[file], imported = _scan.__wrapped__(file, root, package)
-    pending = list(imported)
+    pending = [file]
     while pending:
         if (other := pending.pop()) not in digests:
-            digests[other], imported = _scan(other, root, package)
+            own = _in_engine(other)
+            digests[other], imported = (
+                _scan_once(other, _ENGINE, "asr") if own else _scan(other, root, package)
+            )
             pending += imported
-    return digest(sorted(digests.values()))
+    return digests

@@ -10,8 +10,8 @@ from itertools import count
 from pathlib import Path
 
 from asr.errors import AsrError, at
-from asr.runtime.archive import replacing
 from asr.runtime.digest import file_digest
+from asr.runtime.files import replacing
 
 log = logging.getLogger(__name__)
 

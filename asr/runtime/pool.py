@@ -7,6 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
+from asr.errors import AsrError
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -23,6 +25,13 @@ def cores() -> int:
 @dataclass(frozen=True)
 class Threads:
     jobs: int = 1
+
+    @classmethod
+    def of(cls, jobs: int | None) -> "Threads":
+        """None is one thread for each core."""
+        if jobs is not None and jobs < 1:
+            raise AsrError("the number of jobs must be at least 1")
+        return cls(jobs or cores())
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         if self.jobs == 1:

@@ -38,7 +38,7 @@ class Cell(Generic[T]):
 
 
 class Sharded(Generic[T]):
-    """Its files are removed when the process that made it lets go of it."""
+    """A value for each shard. Its files are removed when the process that made it lets go of it."""
 
     def __init__(self, scratch: Path) -> None:
         self.folder = Path(tempfile.mkdtemp(dir=scratch))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from asr.runtime.archive import read_archive, write_archive
+from asr.runtime.archive import PLAIN, Codec, read_archive, write_archive
 from asr.runtime.digest import digest, library_digest
 
 log = logging.getLogger(__name__)
@@ -20,12 +20,12 @@ class Store:
 
     folder: Path
 
-    def fetch(self, key: str, make: Callable[[], T]) -> T:
+    def fetch(self, key: str, make: Callable[[], T], codec: Codec = PLAIN) -> T:
         """The stored value, or else the one that `make` gives. A damaged entry is made again."""
         key = digest(key, library_digest())
         path = self.folder / key[:2] / f"{key}.entry"
         try:
-            label, value = read_archive(path)
+            label, value = read_archive(path, codec)
             if label != key:
                 raise ValueError("it is another entry")
             return value
@@ -36,5 +36,5 @@ class Store:
         value = make()
         with suppress(FileNotFoundError):  # the cache was cleared meanwhile
             path.parent.mkdir(parents=True, exist_ok=True)
-            write_archive(path, (key, value))
+            write_archive(path, (key, value), codec)
         return value

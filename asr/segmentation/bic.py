@@ -11,6 +11,7 @@ from asr.arrays import Array
 STEP_SECONDS = 0.1
 MARGIN, FIRST_WINDOW, GROWTH, LONGEST_WINDOW = 5, 20, 5, 150
 """In steps."""
+CLUSTER_PENALTY = 4.0
 RIDGE = 1e-3
 """Of the covariance of all the frames."""
 BLOCKS = (128, 512, 2048)
@@ -47,7 +48,7 @@ def segment(cepstra: Array, hop_seconds: float = 0.01, penalty: float = 1.5) -> 
     return np.array([*cuts, len(cepstra)])
 
 
-def cluster_scatters(scatters: Array, penalty: float = 3.0) -> Array:
+def cluster_scatters(scatters: Array, penalty: float = CLUSTER_PENALTY) -> Array:
     """(N,) a speaker number for each segment. A higher penalty finds fewer speakers.
 
     Speakers are numbered as they appear, and empty segments join the first.

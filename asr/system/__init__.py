@@ -1,3 +1,6 @@
 """The System value, its file, and the stage protocols and registry."""
 
-STAGES = {"frontend.affine": "asr.system.affine:Affine"}
+STAGES = {
+    "frontend.affine": "asr.system.affine:Affine",
+    "frontend.speaker_transform": "asr.system.affine:SpeakerTransform",
+}

@@ -6,9 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from asr.arrays import Array, Params, owners
-from asr.errors import AsrError
+from asr.system.frame_map import FrameMap
 from asr.system.frames import Batch, FrameInfo
-from asr.system.stage import FrameStage
 
 
 def neighbours(bounds: Array, context: int, stride: int = 1) -> Array:
@@ -26,7 +25,7 @@ def stack_frames(batch: Batch, context: int) -> Array:
     return batch.frames.take(index, axis=0).reshape(len(index), (2 * context + 1) * batch.frames.shape[1])
 
 
-class Affine(FrameStage):
+class Affine(FrameMap):
     """A learnt map of stacked frames. Training and adaptation stages add it; a config cannot."""
 
     name = "affine"
@@ -41,12 +40,19 @@ class Affine(FrameStage):
     def reach(self) -> int:
         return self.context
 
-    def fit(self, data: object, upstream: object) -> Params:
-        raise AsrError("'affine' is added by other stages; put a projection such as 'lda' under train")
-
     def apply_speaker(self, batch: Batch, info: FrameInfo, params: Params) -> Batch:
         """params["matrix"] is [A b], of shape (dim, stacked dimensions + 1)."""
         matrix = params["matrix"].astype(np.float32)
         frames = stack_frames(batch, self.context) @ matrix[:, :-1].T
         frames += matrix[:, -1]
         return batch.with_frames(frames)
+
+
+class SpeakerTransform(FrameMap):
+    """Where a speaker's fMLLR transform applies, once there is one. Other stages add it; a config cannot."""
+
+    name = "speaker_transform"
+    label: str = Field(description="The name of the transform in a speaker's state.")
+
+    def reach(self) -> int:
+        return 0

@@ -1,5 +1,7 @@
 """Forced alignment of a dataset against its transcripts."""
 
+from itertools import chain
+
 from asr.acoustic.model import AcousticModel
 from asr.runtime.digest import digest
 from asr.runtime.sharded import Sharded
@@ -23,17 +25,20 @@ def force(graph: Graph, model: AcousticModel, batch: Batch, beam: Beam = FORCED)
 
 def features_of(system: System, data: Dataset) -> Sharded[Batch]:
     """The training frames that the system's model is meant for, with each speaker's own transforms."""
-    return data.features(system.frontend, system.voices)
+    return data.features(system.frontend, system.speakers)
 
 
 def transcript_graphs(system: System, data: Dataset) -> Sharded[Graph]:
-    tying, lexicon = system.model.tying, system.lexicon
+    tying, lexicon, text = system.model.tying, system.lexicon, system.text
     trees = tying.phones, tying.roots, tying.nodes, tying.questions, tying.cross_word
 
     def build(shard: Shard) -> Graph:
-        return transcript_graph(shard.transcripts, lexicon, tying)
+        words = chain.from_iterable(shard.transcripts)
+        return transcript_graph(shard.transcripts, text.lexicon_for(words, lexicon), tying)
 
-    return data.remember(digest("graphs", trees, lexicon.key), lambda: data.sharded(build, data.shards))
+    return data.remember(
+        digest("graphs", trees, lexicon.key, text.key), lambda: data.sharded(build, data.shards)
+    )
 
 
 def align(system: System, data: Dataset, beam: Beam = FORCED) -> Sharded[Alignment]:

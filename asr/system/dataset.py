@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import pairwise
 from operator import add
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,13 +13,13 @@ import numpy as np
 from asr.arrays import Array, offsets_of
 from asr.corpus.utterance import Utterance
 from asr.errors import AsrError
+from asr.runtime.context import RunContext
 from asr.runtime.digest import digest
-from asr.runtime.pool import Pool
 from asr.runtime.progress import track
 from asr.runtime.sharded import Cell, Sharded, loaded
-from asr.runtime.store import Store
 from asr.system.frames import Batch
-from asr.system.frontend import Frontend, SpeakerState
+from asr.system.frontend import Frontend
+from asr.system.speaker_state import SpeakerState
 from asr.system.speech import Speaker, Speech, even_parts, group_speakers
 
 R = TypeVar("R")
@@ -29,17 +28,6 @@ FEWEST_SHARDS, SHORTEST_SHARD, LONGEST_SHARD = 8, 120.0, 1500.0
 """Seconds. They fix the order in which statistics add up, so they never depend on the workers."""
 MOST_SUMS = 64
 REMEMBERED = 8
-
-
-@dataclass(frozen=True)
-class RunContext:
-    """Where work is done and kept. Every worker must be able to read and write both folders."""
-
-    pool: Pool
-    store: Store
-    scratch: Path
-    memories: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """What each dataset remembers, by its key, so that equal datasets share their columns."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,36 +167,36 @@ class Dataset:
         return value
 
     def features(
-        self, frontend: Frontend, voices: Mapping[str, SpeakerState] | None = None
+        self, frontend: Frontend, speakers: Mapping[str, SpeakerState] | None = None
     ) -> Sharded[Batch]:
-        """Each shard's frames, with each speaker's warp and steps if `voices` has them."""
+        """Each shard's frames, with the warp and transforms of each speaker whose key is in `speakers`."""
         if not self.shards:
             raise AsrError("there is no usable speech in the set")
-        chosen = [
-            [(voices or {}).get(speaker.key, SpeakerState()) for speaker in shard.speakers]
-            for shard in self.shards
+        states = [
+            [(speakers or {}).get(s.key, frontend.speaker) for s in shard.speakers] for shard in self.shards
         ]
-        warps = [[frontend.warp if not voices else voice.warp for voice in row] for row in chosen]
+        warps = [[state.warp or 1.0 for state in row] for row in states]
         statics, store = frontend.statics(), self.context.store
 
         def extract(shard: Shard, own: list[float]) -> Batch:
             pairs = zip(shard.speakers, own, strict=True)
-            return Batch.join([Speech(s, store).features(replace(statics, warp=warp)) for s, warp in pairs])
+            return Batch.join(
+                [Speech(s, store).features(statics.for_speaker(SpeakerState(w))) for s, w in pairs]
+            )
 
         def finish(shard: Shard, batch: Batch, own: list[SpeakerState]) -> Batch:
             pairs, done = zip(shard.spans(), own, strict=True), len(statics.steps)
             return Batch.join(
-                [frontend.for_voice(v).transform(batch.part(span), done) for (_, span), v in pairs]
+                [frontend.for_speaker(state).transform(batch.part(span), done) for (_, span), state in pairs]
             )
 
         key = digest(statics.key, warps)
         base = self.remember(key, lambda: self.sharded(extract, self.shards, warps, description="features"))
-        extra = [(step.key, voice.after) for row in chosen for voice in row for step in voice.steps]
-        if len(frontend.steps) == len(statics.steps) and not extra:
+        if len(frontend.steps) == len(statics.steps):
             return base
-        return self.remember(
-            digest(key, frontend.key, extra), lambda: self.sharded(finish, self.shards, base, chosen)
-        )
+        transforms = [state.transforms for row in states for state in row]
+        key = digest(key, [step.key for step in frontend.steps], transforms)
+        return self.remember(key, lambda: self.sharded(finish, self.shards, base, states))
 
     def sample_frames(self, frontend: Frontend, limit: int) -> Array:
         """About `limit` frames at most, evenly spread over the set."""

@@ -32,6 +32,10 @@ class FrameInfo:
     def hop_seconds(self) -> float:
         return self.hop / self.rate
 
+    def loudness(self, frames: Array) -> Array:
+        """(T,) in no fixed unit: the first cepstral coefficient, or else the mean of the static columns."""
+        return frames[:, 0] if self.kind == "cepstra" else frames[:, : self.static].mean(axis=1)
+
 
 class Spectrum(NamedTuple):
     power: Array

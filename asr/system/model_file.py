@@ -9,17 +9,21 @@ from typing import Any
 import xxhash
 
 from asr.errors import AsrError, at
-from asr.runtime.archive import DAMAGED, read_archive, replacing, write_archive
+from asr.runtime.archive import DAMAGED, read_archive, write_archive
+from asr.runtime.files import replacing
+from asr.system.codec import CODEC
+from asr.system.migration import migrate
 from asr.system.system import System
 from asr.system.validation import check_system
 
-FORMAT, VERSION = "gmm-asr model", 2
+FORMAT, VERSION = "gmm-asr model", 3
 _SEAL = "checksum.txt"
 
 
 def save_system(system: System, path: str | PathLike[str]) -> None:
     with replacing(Path(path)) as temporary:
-        write_archive(temporary, replace(system, voices={}, notes=()), {"format": FORMAT, "version": VERSION})
+        stored = replace(system, speakers={}, unaligned=(), notes=())
+        write_archive(temporary, stored, CODEC, {"format": FORMAT, "version": VERSION})
         with zipfile.ZipFile(temporary, "a") as file:
             file.writestr(zipfile.ZipInfo(_SEAL), _checksum(file))
 
@@ -27,7 +31,7 @@ def save_system(system: System, path: str | PathLike[str]) -> None:
 def load_system(path: str | PathLike[str]) -> System:
     """Nothing is built from a file whose checksum fails, and what is built is checked before use."""
     try:
-        system = read_archive(Path(path), _check_header)
+        system = read_archive(Path(path), CODEC, _check_and_migrate)
         check_system(system)
     except AsrError as error:
         raise AsrError(*(at(path, None, _with_remedy(problem)) for problem in error.problems)) from None
@@ -39,13 +43,14 @@ def load_system(path: str | PathLike[str]) -> System:
     return system
 
 
-def _check_header(header: Any, file: zipfile.ZipFile) -> None:
+def _check_and_migrate(header: Any, file: zipfile.ZipFile) -> None:
     if header["format"] != FORMAT:
         raise ValueError("it is another kind of file")
     if header["version"] > VERSION:
         raise AsrError(f"its format version is {header['version']}, newer than {VERSION}; upgrade gmm-asr")
     if _SEAL not in file.namelist() or file.read(_SEAL).decode() != _checksum(file):
         raise ValueError("it was altered after it was saved")
+    migrate(header["value"]["System"], header["version"])
 
 
 def _checksum(file: zipfile.ZipFile) -> str:

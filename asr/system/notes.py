@@ -60,8 +60,6 @@ class Curve:
     """Per frame, at each iteration."""
     states: int
     gaussians: int
-    unaligned: tuple[str, ...] = ()
-    """The ids of the utterances that had no path."""
 
 
 Note = Table | Plot | Heatmap | Curve

@@ -1,28 +1,20 @@
 """Decoding one speaker's speech: a first pass, then adapting and decoding again for each adapter."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
+from functools import cached_property
 
 from asr.errors import AsrError
-from asr.search.beam import Beam, Found, search
+from asr.runtime.digest import digest, source_digest
+from asr.search.alignment import Alignment
+from asr.search.beam import Beam, search
 from asr.search.compile import decoding_graph
 from asr.search.graph import Graph
 from asr.search.lattice.risk import Word
 from asr.search.lattice.words import best_words
 from asr.system.adaptation_data import AdaptationData
-from asr.system.frontend import Step
+from asr.system.adapting import Pass, adapt_and_search
 from asr.system.speech import Speech
-from asr.system.stage import AdaptStage
 from asr.system.system import DecodeOptions, System
-
-
-@dataclass(frozen=True, eq=False)
-class Pass:
-    """One decoding of consecutive utterances, and the system that made it."""
-
-    system: System
-    speech: Speech
-    found: Found
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +24,10 @@ class Recognition:
     options: DecodeOptions
 
     def transcripts(self, number: int = -1) -> list[tuple[str, ...]]:
-        parts = self.passes[number]
-        if self.options.mbr and parts is self.passes[-1]:
+        """Each utterance's words in the pass of this number."""
+        if self.options.mbr and number in (-1, len(self.passes) - 1):
             return [tuple(word.word for word in words) for words in self.words()]
-        return [words for part in parts for words in part.found.alignment.transcripts()]
+        return [words for part in self.passes[number] for words in part.alignment.transcripts()]
 
     def words(self) -> list[list[Word]]:
         """The last pass's words with times and confidences. It must have kept its lattice."""
@@ -54,59 +46,53 @@ class Recogniser:
     def of(cls, system: System) -> "Recogniser":
         if system.lm is None:
             raise AsrError("the system has no language model; give it one")
-        graph = decoding_graph(system.lm, system.lexicon, system.model.tying)
+        graph = decoding_graph(system.lm, system.lexicon_for(system.lm.words), system.model.tying)
         if not graph.words:
             raise AsrError("no word of the language model is in the lexicon; check that they belong together")
         return cls(system, graph)
 
+    @cached_property
+    def first_pass_key(self) -> str:
+        """Of all that the first pass depends on, apart from the speech and the beam."""
+        model, graph = self.system.model_in_use, self.graph
+        tables = [getattr(graph, field.name) for field in fields(graph) if field.name != "words"]
+        acoustics = self.system.frontend.key, model.gmm.offsets, model.gmm.packed, model.stay
+        return digest(acoustics, tables, [entry.word for entry in graph.words], source_digest(__name__))
+
     def decode(self, system: System, speech: Speech, lattice: bool = False) -> Pass:
         """One pass over the whole graph with the whole beam."""
-        return _search(self.graph, system, speech, self.system.decode.search(lattice))
+        return _decode(self.graph, system, speech, self.system.decode.search(lattice))
 
     def recognise(self, speech: Speech, lattice: bool = False) -> Recognition:
         """With `lattice`, the last pass keeps its trellis."""
-        options, adapters = self.system.decode, self.system.adapters
-        last_whole = max(len(adapters) - options.lattice_passes, 0)
+        options, last = self.system.decode, len(self.system.adapters)
+        last_whole = max(last - options.lattice_passes, 0)  # later passes search only a lattice
 
-        def beam(number: int) -> Beam:
-            keep = lattice or options.mbr if number == len(adapters) else number >= last_whole
-            return options.search(keep, early=number < last_whole)
+        def one_pass(number: int, system: System, part: Speech, before: Pass | None) -> Pass:
+            keep = lattice or options.mbr if number == last else number >= last_whole
+            beam, graph = options.search(keep, early=number < last_whole), self.graph
+            if before is None and last and not keep and part.has_store:
+                return self._cached_first_pass(part, beam)
+            if before and number > last_whole:
+                graph, first = before.lattice_graph, before.speech.places.index(part.places[0])
+                graph = graph.starting_at(graph.starts[first : first + len(part)])
+            return _decode(graph, system, part, beam)
 
-        passes = [[_search(self.graph, self.system, speech, beam(0))]]
-        for number, step in enumerate(adapters, 1):
-            passes.append([])
-            for before in passes[-2]:
-                graph = before.found.trellis.subgraph() if number > last_whole else self.graph
-                for evidence, own in _parts(before, step, graph):
-                    system = adapted(before.system, step, evidence)
-                    if number < last_whole and system.first_pass and not step.stage.per_utterance():
-                        passes[-1].append(replace(before, system=system))  # its model is still in use
-                    else:
-                        passes[-1].append(_search(own, system, evidence.speech, beam(number)))
-        return Recognition(passes, options)
+        return Recognition(adapt_and_search(self.system, speech, one_pass, options.lattice_passes), options)
+
+    def _cached_first_pass(self, speech: Speech, beam: Beam) -> Pass:
+        """Systems that differ only in their adapters share it."""
+
+        def compute() -> tuple:
+            found = _decode(self.graph, self.system, speech, beam).alignment
+            return found.pdf, found.leaves, found.word, found.bounds
+
+        pdf, leaves, word, bounds = speech.cached(lambda: digest(self.first_pass_key, repr(beam)), compute)
+        alignment = Alignment(pdf, leaves, word, bounds, self.graph.words)
+        return Pass(self.system, AdaptationData(speech, alignment))
 
 
-def _search(graph: Graph, system: System, speech: Speech, beam: Beam) -> Pass:
+def _decode(graph: Graph, system: System, speech: Speech, beam: Beam) -> Pass:
     batch = speech.features(system.frontend)
-    return Pass(system, speech, search(graph, system.unadapted().model, batch.frames, batch.bounds, beam))
-
-
-def _parts(whole: Pass, step: Step[AdaptStage], graph: Graph) -> Iterator[tuple[AdaptationData, Graph]]:
-    """What the adapter sees at a time, with the graph for those utterances."""
-    evidence = AdaptationData(whole.speech, whole.found.alignment)
-    if not step.stage.per_utterance():
-        yield evidence, graph
-        return
-    for u in range(len(whole.speech)):
-        own = graph if len(graph.starts) == 1 else graph.starting_at(graph.starts[u : u + 1])
-        yield evidence.select([u]), own
-
-
-def adapted(system: System, step: Step[AdaptStage], evidence: AdaptationData) -> System:
-    """The first-pass model stays in use if the adapter changes nothing, or brings one of its own."""
-    result = step.stage.adapt(system, evidence, step.params)
-    return (
-        result
-        if result is system or result.first_pass is not system.first_pass
-        else replace(result, first_pass=None)
-    )
+    found = search(graph, system.model_in_use, batch.frames, batch.bounds, beam)
+    return Pass(system, AdaptationData(speech, found.alignment), found)

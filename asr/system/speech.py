@@ -1,9 +1,10 @@
 """One speaker's speech, and its frames under any front-end."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Protocol, runtime_checkable
+from functools import cached_property, partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,16 +16,14 @@ from asr.runtime.digest import digest, source_digest
 from asr.runtime.store import Store
 from asr.system.frames import Batch
 from asr.system.frontend import Frontend
+from asr.system.source import Signal
 
 LONGEST_SPEAKER = 600.0
 """Seconds. A speaker with more is normalised and adapted in parts, which bounds memory."""
 
 
-@runtime_checkable
-class FeatureReader(Protocol):
-    """An audio stage whose frames are read from the corpus, and not computed from samples."""
-
-    def read(self, utterance: Utterance) -> Array: ...
+T = TypeVar("T")
+REMEMBERED = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,79 +66,97 @@ def even_parts(sizes: Sequence[float], count: int) -> list[slice]:
 
 
 class Speech:
-    """Audio with no transcript and no name for its condition: all that recognition may see.
+    """One speaker's audio, with no transcript and no name for its condition: all that recognition may see.
 
-    Frames are remembered, so a front-end that extends one already used costs only its new steps.
+    Recent frames are remembered, so a front-end that extends one already used costs only its new steps.
     """
 
     def __init__(self, audio: Speaker | Sequence[Array], store: Store | None = None) -> None:
         """`audio` may be arrays of samples at the model's rate."""
         self._audio, self._store = audio, store
-        self._known: list[tuple[Frontend, Batch]] = []
+        self._recent: dict[str, Batch] = {}
+        self._normalised: dict[str, Batch] = {}
+        self._whole: Speech | None = None
+        self.places = tuple(range(len(audio.utterances if isinstance(audio, Speaker) else audio)))
+        """Which of the speaker's utterances these are."""
         self.unreadable: dict[int, str] = {}
+        """By place, why an utterance's audio could not be read. Such audio counts as empty."""
 
     def __len__(self) -> int:
-        return len(self._audio.utterances if isinstance(self._audio, Speaker) else self._audio)
+        return len(self.places)
 
-    def samples(self, rate: int) -> Iterator[Array]:
-        """Audio that turns out to be unreadable is empty, and is listed in `unreadable`."""
-        if not isinstance(self._audio, Speaker):
-            yield from self._audio
-            return
-        for index, utterance in enumerate(self._audio.utterances):
-            if utterance.audio.absent:
-                raise AsrError(
-                    f"{utterance.origin}: '{utterance.id}' has features but no audio;"
-                    " add a wav.scp, or begin the front-end with 'precomputed'"
-                )
-            try:
-                yield load_audio(utterance, rate)
-            except AsrError as error:
-                self.unreadable[index] = str(error)
-                yield np.zeros(0, np.float32)
-
-    def features(self, frontend: Frontend) -> Batch:
-        usable = [(len(known.steps), batch) for known, batch in self._known if _begins(frontend, known)]
-        done, batch = (
-            max(usable, key=lambda pair: pair[0]) if usable else (0, self._extract(frontend.first(0)))
-        )
-        for part in (frontend.statics(), frontend):
-            if len(part.steps) > done:
-                done, batch = len(part.steps), self.remember(part, part.transform(batch, done))
-        return batch
-
-    def remember(self, frontend: Frontend, batch: Batch) -> Batch:
-        self._known = [*self._known[-7:], (frontend, batch)]
-        return batch
-
-    def _extract(self, head: Frontend) -> Batch:
-        def compute() -> tuple[Batch, list[tuple[int, str]]]:
-            frames = [head.extract(head.spectrum(samples)) for samples in self.samples(head.rate)]
-            return Batch.of(frames), list(self.unreadable.items())
-
-        if isinstance(self._audio, Speaker) and isinstance(reader := head.audio.stage, FeatureReader):
-            return self.remember(head, Batch.of([reader.read(u) for u in self._audio.utterances]))
-        if self._store is None or not isinstance(self._audio, Speaker):
-            return self.remember(head, compute()[0])
-        key = digest("frames", head.key, self._audio.key, source_digest(__name__))
-        batch, unreadable = self._store.fetch(key, compute)
-        self.unreadable |= dict(unreadable)
-        return self.remember(head, batch)
+    @property
+    def has_store(self) -> bool:
+        return self._store is not None
 
     def select(self, utterances: Sequence[int]) -> "Speech":
-        """Some of the utterances. Frames already made are kept, with the whole speaker's normalisation."""
-        if isinstance(self._audio, Speaker):
-            part = Speech(Speaker(self._audio.name, tuple(self._audio.utterances[u] for u in utterances)))
-        else:
-            part = Speech([self._audio[u] for u in utterances])
-        part._known = [(frontend, batch.select(np.asarray(utterances))) for frontend, batch in self._known]
+        """Some of the utterances. They are still normalised with the statistics of the whole speaker."""
+        part = copy(self)
+        part._whole = self if self._whole is None else self._whole
+        part._recent, part.places = {}, tuple(self.places[u] for u in utterances)
         return part
 
+    def signals(self, rate: int) -> Iterator[Signal]:
+        for place in self.places:
+            utterance = self._audio.utterances[place] if isinstance(self._audio, Speaker) else None
+            yield Signal(rate, partial(self._load, place, rate), utterance)
 
-def _begins(frontend: Frontend, prefix: Frontend) -> bool:
-    same_head = (frontend.audio, frontend.filters, frontend.warp) == (
-        prefix.audio,
-        prefix.filters,
-        prefix.warp,
-    )
-    return same_head and frontend.steps[: len(prefix.steps)] == prefix.steps
+    def features(self, frontend: Frontend) -> Batch:
+        keys = frontend.keys
+        done = next((n for n in reversed(range(len(keys))) if keys[n] in self._recent), None)
+        done, batch = self._begin(frontend) if done is None else (done, self._recent[keys[done]])
+        # Adapters come back to the statics, and to the input of the first speaker transform.
+        for stop in sorted({done, len(frontend.statics().steps), frontend.shared_steps, len(frontend.steps)}):
+            if stop >= done:
+                done, batch = stop, frontend.transform(batch, done, stop)
+                self._recent.pop(keys[done], None)
+                self._recent[keys[done]] = batch
+        self._recent = dict(list(self._recent.items())[-REMEMBERED:])
+        return batch
+
+    def cached(self, key: Callable[[], str], compute: Callable[[], T]) -> T:
+        """The result of some work on this speech, through the store if there is one."""
+        if self._store is None or not isinstance(self._audio, Speaker):
+            return compute()
+        return self._store.fetch(digest(key(), self._audio.key, self.places), compute)
+
+    def _begin(self, frontend: Frontend) -> tuple[int, Batch]:
+        """How many steps are done, and the frames after them, for a front-end of which none is remembered.
+
+        A selection takes the whole speaker's frames after the last step that may look at all of them.
+        """
+        if self._whole is None:
+            return 0, self._extract(frontend)
+        shared = frontend.steps[: frontend.shared_steps]
+        done = max((n for n, step in enumerate(shared, 1) if step.stage.reach() is None), default=0)
+        if (key := frontend.keys[done]) not in self._normalised:
+            self._normalised[key] = self._whole.features(frontend.first(done))
+        return done, self._normalised[key].select(np.array(self.places, np.int64))
+
+    def _extract(self, frontend: Frontend) -> Batch:
+        def compute() -> tuple[Array, Array, list[tuple[int, str]]]:
+            batch = Batch.of([frontend.extract(signal) for signal in self.signals(frontend.rate)])
+            return batch.frames, batch.bounds, list(self.unreadable.items())
+
+        def key() -> str:
+            return digest("frames", frontend.keys[0], source_digest(__name__))
+
+        frames, bounds, unreadable = (
+            self.cached(key, compute) if frontend.source.stage.reads_audio else compute()
+        )
+        self.unreadable.update(unreadable)
+        return Batch(frames, bounds)
+
+    def _load(self, place: int, rate: int) -> Array:
+        if not isinstance(self._audio, Speaker):
+            return self._audio[place]
+        if (utterance := self._audio.utterances[place]).audio.absent:
+            raise AsrError(
+                f"{utterance.origin}: '{utterance.id}' has features but no audio;"
+                " add a wav.scp, or begin the front-end with 'precomputed'"
+            )
+        try:
+            return load_audio(utterance, rate)
+        except AsrError as error:
+            self.unreadable[place] = str(error)
+            return np.zeros(0, np.float32)

@@ -1,7 +1,8 @@
 """A whole recogniser as one immutable value."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from pydantic import Field
 
@@ -10,11 +11,13 @@ from asr.acoustic.model import AcousticModel
 from asr.arrays import Params
 from asr.errors import AsrError
 from asr.language.lexicon import Lexicon
+from asr.language.pipeline import TextPipeline
 from asr.language.word_graph import WordGraph
 from asr.search.beam import Beam
-from asr.system.frontend import Frontend, SpeakerState, Step
+from asr.system.frontend import Frontend
 from asr.system.notes import Note
-from asr.system.stage import AdaptStage, Options
+from asr.system.options import Options, Step
+from asr.system.speaker_state import Level, SpeakerState
 
 UNTUNED_LM_WEIGHT = 16.0
 WIDEST_BEAM, LANGUAGE_BEAM, BEAM_PER_DIMENSION = 11.0, 5.5, 2.0
@@ -63,22 +66,26 @@ class DecodeOptions(Options):
 class System:
     frontend: Frontend
     lexicon: Lexicon
+    text: TextPipeline = field(default_factory=TextPipeline)
     acoustic: AcousticModel | None = None
-    first_pass: Gmm | None = None
-    """For speech not yet adapted to, when the model was trained on adapted speech. Same pdfs as the model."""
+    first_pass: Mapping[Level, Gmm] = field(default_factory=dict)
+    """Gaussians for speech that is less normalised than the training speech was, on the model's own pdfs."""
     lm: WordGraph | None = None
     """Attached after training, so that a new language model costs no retraining."""
     decode: DecodeOptions = field(default_factory=DecodeOptions)
-    adapters: tuple[Step[AdaptStage], ...] = ()
+    adapters: tuple[Step[Any], ...] = ()
+    """Each with an `AdaptStage`."""
     parts: Mapping[str, Params] = field(default_factory=dict)
     """Arrays that training stages own, by stage name."""
-    voices: Mapping[str, SpeakerState] = field(default_factory=dict)
-    """By `Speaker.key`, for the training speakers. Not kept in the model file."""
+    speakers: Mapping[str, SpeakerState] = field(default_factory=dict)
+    """The training speakers, by `Speaker.key`. This and the rest are not kept in the model file."""
+    unaligned: tuple[str, ...] = ()
+    """The ids of the training utterances that had no path in the last alignment."""
     notes: tuple[Note, ...] = ()
-    """For the report. Not kept in the model file."""
+    """Diagnostics for the report."""
 
     def __post_init__(self) -> None:
-        for gmm in (self.acoustic and self.acoustic.gmm, self.first_pass):
+        for gmm in (self.acoustic and self.acoustic.gmm, *self.first_pass.values()):
             if gmm and (gmm.dim, gmm.n_pdfs) != (self.frontend.info.dim, self.model.gmm.n_pdfs):
                 raise ValueError("the acoustic model does not fit the front-end")
 
@@ -99,9 +106,19 @@ class System:
         settings = {"lm_weight": lm_weight, "word_penalty": word_penalty, "beam": self.decode.beam or suited}
         return replace(self, decode=self.decode.model_copy(update=settings))
 
-    def unadapted(self) -> "System":
-        """The system that suits a speaker of whom nothing is known."""
-        return self if self.first_pass is None else replace(self.with_gmm(self.first_pass), first_pass=None)
+    @property
+    def model_in_use(self) -> AcousticModel:
+        """The model that suits the features as far as the front-end's speaker state has normalised them."""
+        gmm = self.first_pass.get(self.frontend.speaker.level)
+        return self.model if gmm is None else replace(self.model, gmm=gmm)
+
+    def settled(self) -> "System":
+        """With the model in use as its only model, for work that adapts no further."""
+        return replace(self, acoustic=self.model_in_use, first_pass={})
+
+    def lexicon_for(self, words: Iterable[str]) -> Lexicon:
+        """The pronunciations of these words, from the lexicon or else from the text pipeline."""
+        return self.text.lexicon_for(words, self.lexicon)
 
     def noting(self, *notes: Note) -> "System":
         return replace(self, notes=self.notes + notes)

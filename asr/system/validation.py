@@ -8,10 +8,13 @@ from asr.acoustic.gmm import Gmm
 from asr.acoustic.model import AcousticModel
 from asr.acoustic.tying import Tying
 from asr.language.lexicon import GARBAGE, SILENCE, Lexicon, Pronunciation
+from asr.language.pipeline import TextPipeline
 from asr.language.word_graph import WordGraph
+from asr.system.frame_map import FrameMap
 from asr.system.frames import Batch
-from asr.system.frontend import Frontend, Step
-from asr.system.stage import AdaptStage, AudioStage, FrameStage, SpectrumStage
+from asr.system.frontend import Frontend
+from asr.system.options import Step
+from asr.system.stage import AdaptStage, FeatureSource, SpectrumStage
 from asr.system.system import DecodeOptions, System
 
 
@@ -26,13 +29,14 @@ def check_system(system: object) -> None:
         all(isinstance(phone, str) for phone in phones) and phones[:2] == (SILENCE, GARBAGE), "phone set"
     )
     _require(_reals(system.model.stay), "transitions")
-    for gmm in (system.model.gmm, system.unadapted().model.gmm):
+    for gmm in (system.model.gmm, *system.first_pass.values()):
         _require(
             isinstance(gmm, Gmm) and _reals(gmm.weights, gmm.means, gmm.variances, gmm.counts), "mixtures"
         )
         _require((gmm.variances > 0).all() and (gmm.weights >= 0).all() and gmm.packed.size, "mixtures")
     lexicon = system.lexicon
     _require(isinstance(lexicon, Lexicon) and all(map(_is_sound, lexicon.pronunciations)), "lexicon")
+    _require(isinstance(system.text, TextPipeline), "text pipeline")
     _require(isinstance(system.decode, DecodeOptions), "decode settings")
     if system.lm is not None:
         _require(isinstance(system.lm, WordGraph) and len(system.lm.starts) == 1, "language model")
@@ -42,14 +46,16 @@ def check_system(system: object) -> None:
         isinstance(system.parts, Mapping) and all(map(_are_params, system.parts.values())), "stage parts"
     )
     _check_frontend(system.frontend)
+    for step in system.adapters:
+        step.stage.check_params(system, step.params)
 
 
 def _check_frontend(frontend: Frontend) -> None:
-    _require(isinstance(frontend, Frontend) and _is_step(frontend.audio, AudioStage), "front-end")
+    _require(isinstance(frontend, Frontend) and _is_step(frontend.source, FeatureSource), "front-end")
     _require(all(isinstance(stage, SpectrumStage) for stage in frontend.filters), "front-end")
-    _require(all(_is_step(step, FrameStage) for step in frontend.steps), "front-end")
+    _require(all(_is_step(step, FrameMap) for step in frontend.steps), "front-end")
     _require(type(frontend.rate) is int and 1000 <= frontend.rate <= 384_000, "sample rate")
-    _require(0.25 < frontend.warp < 4, "frequency warp")
+    _require(0.25 < (frontend.speaker.warp or 1) < 4, "frequency warp")
     # Only a stage knows the shapes of what it has learnt, so each is tried.
     frontend.transform(Batch.of([np.random.default_rng(0).normal(size=(8, frontend.infos[0].dim))]))
 

@@ -1,8 +1,6 @@
 """Training from nothing: monophone and whole-word models."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -13,7 +11,7 @@ from asr.language.lexicon import GARBAGE, SILENCE, Lexicon, Pronunciation
 from asr.search.alignment import Alignment, run_ends
 from asr.system.dataset import Dataset, Shard, spread
 from asr.system.frames import Batch
-from asr.system.stage import Need, TrainStage
+from asr.system.stage import Place, TrainStage
 from asr.system.system import System
 from asr.text import fold
 from asr.training.sizes import untied_gaussians
@@ -54,23 +52,23 @@ def _first_guess(tying: Tying, lexicon: Lexicon, shard: Shard, batch: Batch, lev
 
 
 class _FlatStart(TrainStage, Schedule):
-    needs: ClassVar[frozenset[Need]] = frozenset()
-    drops_transforms: ClassVar[bool] = True
     iterations: int = Field(default=24, ge=1, le=1000, description="EM iterations.")
     alignments: int = Field(default=11, ge=0, le=1000, description="Times that Viterbi training realigns.")
+
+    def place(self) -> Place:
+        return Place(makes=("model",), undoes=("normalised speakers", "sat"))
 
     def start(self, system: System, data: Dataset, states: dict[str, int]) -> System:
         states = {SILENCE: SILENCE_STATES, GARBAGE: SILENCE_STATES} | states
         tying, lexicon = Tying.untied(list(states), list(states.values())), system.lexicon
         head, features = system.frontend.first(0), data.features(system.frontend)
-        columns = 1 if head.info.kind == "cepstra" else head.info.dim
 
         def guess(shard: Shard, batch: Batch, raw: Batch) -> Alignment:
-            return _first_guess(tying, lexicon, shard, batch, raw.frames[:, :columns].mean(axis=1))
+            return _first_guess(tying, lexicon, shard, batch, head.info.loudness(raw.frames))
 
         alignments = data.sharded(guess, data.shards, features, data.features(head))
         model = first_model(tying, data, features, alignments)
-        system = replace(system, acoustic=model, first_pass=None, voices={})
+        system = replace(system, acoustic=model, speakers={})
         return Trainer(system, data, self, alignments).run(self.name, untied_gaussians(data))
 
 
@@ -111,11 +109,13 @@ class WholeWord(_FlatStart):
 
     def train(self, system: System, data: Dataset) -> System:
         words = sorted({fold(word): word for u in data.utterances for word in u.words or ()}.values())
-        states = {word: self.states or _states_for(system.lexicon, word) for word in words}
+        states = {word: self.states or _states_for(system, word) for word in words}
         lexicon = Lexicon(tuple(Pronunciation(word, (word,)) for word in words))
-        return self.start(replace(system, lexicon=lexicon), data, states)
+        return self.start(
+            replace(system, lexicon=lexicon, text=replace(system.text, spelling="lexicon")), data, states
+        )
 
 
-def _states_for(lexicon: Lexicon, word: str) -> int:
-    entries: Sequence[Pronunciation] = () if lexicon.graphemic else lexicon.lookup(word)
+def _states_for(system: System, word: str) -> int:
+    entries = system.lexicon.lookup(word) if system.text.spelling == "lexicon" else ()
     return max(6, 3 * len(entries[0].phones) if entries else 2 * len(word))

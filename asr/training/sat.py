@@ -1,6 +1,5 @@
 """Speaker-adaptive training: the model learns from speech that fMLLR has already normalised."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -13,8 +12,8 @@ from asr.system.adaptation_data import speech_shares, weighted_posteriors
 from asr.system.aligning import align, features_of
 from asr.system.dataset import Dataset, Shard
 from asr.system.frames import Batch
-from asr.system.frontend import SpeakerState
-from asr.system.stage import TrainStage
+from asr.system.speaker_state import SpeakerState
+from asr.system.stage import NEEDS_MODEL, Place, TrainStage
 from asr.system.system import System
 from asr.training.sizes import tied_gaussians
 from asr.training.trainer import GROWING, Schedule
@@ -32,40 +31,41 @@ class Sat(TrainStage, TiedSchedule, TransformOptions):
         default=3, ge=1, le=100, description="Times that the speakers' transforms are estimated."
     )
 
-    def required_adapter(self) -> str:
-        return "fmllr"
+    def place(self) -> Place:
+        return Place(needs=NEEDS_MODEL, makes=("normalised speakers", "sat"), adapter="fmllr")
 
     def train(self, system: System, data: Dataset) -> System:
         alignments = align(system, data)
-        adapted = replace(system, voices=self._voices(system, data, alignments))
-        trainer = retie(system.model.tying, alignments, adapted, data, self)
+        trainer = retie(
+            system.model.tying, alignments, self._transformed(system, data, alignments), data, self
+        )
         due = np.linspace(0, GROWING * self.iterations, self.transforms)[:-1].astype(int).tolist()
 
         def transform(iteration: int) -> None:
             if iteration in due:
-                voices = self._voices(trainer.system, data, trainer.alignments)
-                trainer.system = replace(trainer.system, voices=voices)
+                trainer.system = self._transformed(trainer.system, data, trainer.alignments)
 
-        trained = trainer.run(self.name, tied_gaussians(data), transform)
-        return trainer.with_first_pass(trained)
+        return trainer.run(self.name, tied_gaussians(data), transform)
 
-    def _voices(
-        self, system: System, data: Dataset, alignments: Sharded[Alignment]
-    ) -> Mapping[str, SpeakerState]:
-        model = system.model
+    def _transformed(self, system: System, data: Dataset, alignments: Sharded[Alignment]) -> System:
+        """The system with each training speaker's transform estimated against its model."""
+        model, (frontend, label) = system.model, system.frontend.ending_in_transform()
         prior = model_prior(model.gmm, speech_shares(model, self.silence_weight))
 
         def estimate(
             shard: Shard, batch: Batch, alignment: Alignment, old: list[SpeakerState]
         ) -> dict[str, SpeakerState]:
-            voices = {}
-            for (speaker, span), voice in zip(shard.spans(), old, strict=True):
-                own = alignment.part(span)
-                posteriors = weighted_posteriors(own, model.tying, self.silence_weight)
+            states = {}
+            for (speaker, span), state in zip(shard.spans(), old, strict=True):
+                posteriors = weighted_posteriors(alignment.part(span), model.tying, self.silence_weight)
                 stats = frame_stats(model.gmm, batch.part(span).frames, posteriors)
-                voices[speaker.key] = replace(voice, steps=self.refined(voice.steps, stats, prior))
-            return voices
+                states[speaker.key] = self.refined(state, label, stats, prior)
+            return states
 
-        known = [[system.voices.get(s.key, SpeakerState()) for s in shard.speakers] for shard in data.shards]
+        known = [
+            [system.speakers.get(s.key, SpeakerState()) for s in shard.speakers] for shard in data.shards
+        ]
         found = data.map(estimate, data.shards, features_of(system, data), alignments, known)
-        return {key: voice for voices in found for key, voice in voices.items()}
+        return replace(
+            system, frontend=frontend, speakers={k: v for states in found for k, v in states.items()}
+        )

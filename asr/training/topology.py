@@ -67,5 +67,5 @@ class Topology(TrainStage, Schedule):
         new = Tying.untied(old.phones, states.tolist())
         converted = data.sharded(lambda alignment: restretched(alignment, old, new), alignments)
         model = first_model(new, data, features_of(system, data), converted)
-        trainer = Trainer(replace(system, acoustic=model, first_pass=None), data, self, converted)
+        trainer = Trainer(replace(system, acoustic=model), data, self, converted)
         return trainer.run(self.name, untied_gaussians(data))

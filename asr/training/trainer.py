@@ -137,7 +137,7 @@ class Trainer:
         frames = np.add.reduceat(counts.gaussians.counts, model.gmm.offsets[:-1])
         gmm = reestimate(model.gmm, counts.gaussians, self.schedule.variance_smoothing, prune=True)
         if gaussians > len(gmm.weights):
-            gmm = split(gmm, gaussians)
+            gmm = split(gmm, gaussians, seed=self.data.context.seed)
         stay = _stay(frames, counts.visits, model.stay)
         self.system = replace(self.system, acoustic=AcousticModel(model.tying, gmm, stay))
         self.log_likelihoods.append(counts.log_likelihood / max(frames.sum(), 1))
@@ -160,18 +160,13 @@ class Trainer:
         log.info("%s: %d states, %d Gaussians", name, gmm.n_pdfs, len(gmm.weights))
         found = np.concatenate(list(self.data.map(lambda alignment: alignment.found, self.alignments)))
         unaligned = tuple(self.data.utterances[u].id for u in np.flatnonzero(~found))
-        return self.system.noting(
-            Curve(name, np.array(self.log_likelihoods), gmm.n_pdfs, len(gmm.weights), unaligned)
-        )
-
-    def with_first_pass(self, trained: System) -> System:
-        """With a model of the training speech as it is before any speaker's warp or transform."""
-        return replace(trained, first_pass=self.carry_over(replace(trained, voices={})))
+        curve = Curve(name, np.array(self.log_likelihoods), gmm.n_pdfs, len(gmm.weights))
+        return replace(self.system, unaligned=unaligned).noting(curve)
 
     def carry_over(self, changed: System) -> Gmm:
         """The model re-estimated on another front-end's frames, with this one's posteriors.
 
-        Only the front-end and voices of `changed` are read.
+        Only the front-end and speakers of `changed` are read.
         """
         gmm = self.system.model.gmm
 

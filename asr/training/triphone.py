@@ -87,7 +87,7 @@ def retie(
     )
     converted = data.sharded(convert, alignments, labelled)
     model = first_model(tying, data, features, converted)
-    return Trainer(replace(system, acoustic=model, first_pass=None), data, schedule, converted)
+    return Trainer(replace(system, acoustic=model), data, schedule, converted)
 
 
 class Triphone(TrainStage, TiedSchedule):

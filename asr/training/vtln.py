@@ -9,9 +9,9 @@ from pydantic import Field
 from asr.adaptation.warping import WarpOptions, fit_target
 from asr.system.aligning import align
 from asr.system.dataset import Dataset
-from asr.system.frontend import SpeakerState
 from asr.system.notes import Plot, Series
-from asr.system.stage import TrainStage
+from asr.system.speaker_state import SpeakerState
+from asr.system.stage import NEEDS_MODEL, Place, TrainStage
 from asr.system.system import System
 from asr.training.trainer import Schedule, Trainer
 
@@ -31,8 +31,8 @@ class Vtln(TrainStage, Schedule, WarpOptions):
         description="Times that the warps and the model that picks them are refitted.",
     )
 
-    def required_adapter(self) -> str:
-        return "vtln"
+    def place(self) -> Place:
+        return Place(needs=NEEDS_MODEL, makes=("normalised speakers",), adapter="vtln")
 
     def train(self, system: System, data: Dataset) -> System:
         alignments = align(system, data)
@@ -45,14 +45,9 @@ class Vtln(TrainStage, Schedule, WarpOptions):
             return system
         shards = data.map(lambda found: {key: t.best_warp(target) for key, t in found.items()}, trials)
         warps = {key: warp for shard in shards for key, warp in shard.items()}
-        voices = {
-            s.key: replace(system.voices.get(s.key, SpeakerState()), warp=warps.get(s.key, 1.0))
-            for s in data.speakers
-        }
-        warped = replace(system, voices=voices, parts={**system.parts, self.name: target})
-        trainer = Trainer(warped, data, self, alignments)
-        trained = trainer.run(self.name).noting(_histogram(list(warps.values())))
-        return trainer.with_first_pass(trained)
+        states = {key: replace(system.speakers.get(key, SpeakerState()), warp=w) for key, w in warps.items()}
+        trainer = Trainer(replace(system, speakers={**system.speakers, **states}), data, self, alignments)
+        return trainer.run(self.name).noting(_histogram(list(warps.values())))
 
 
 def _histogram(warps: list[float]) -> Plot:

@@ -11,7 +11,7 @@ from scipy import sparse
 from asr.acoustic.model import AcousticModel
 from asr.arrays import Array
 from asr.corpus.utterance import Utterance
-from asr.language.phone_loop import phone_lexicon, phone_model, phones_of
+from asr.language.phone_loop import phone_lexicon, phone_model
 from asr.search.beam import Beam, search
 from asr.search.compile import decoding_graph, transcript_graph
 from asr.search.graph import Graph
@@ -67,7 +67,7 @@ class Probe:
         self.folds, self.graph = _folds(data, options.minutes), self._rival_graph()
 
     def confusions(self, moved: System) -> sparse.csr_array:
-        """(P, P) frames by aligned pdf and decoded pdf, with the front-end and voices of `moved`."""
+        """(P, P) frames by aligned pdf and decoded pdf, with the front-end and speakers of `moved`."""
         if not self.options.held_out or len(self.folds[0]) == len(self.data.utterances):
             return self._decode(self._refit(moved, frozenset()), frozenset().union(*self.folds))
         return sum(self._decode(self._refit(moved, fold), fold) for fold in self.folds)
@@ -76,7 +76,7 @@ class Probe:
         if self.options.rivals == "words":
             return weak_graph(self.system, self.data)
         lexicon = self.system.lexicon
-        sentences = [phones_of(u.words or (), lexicon) for u in self.data.utterances]
+        sentences = [self.system.text.phones_of(u.words or (), lexicon) for u in self.data.utterances]
         loop = phone_model(sentences, lexicon.phones, 2, "witten_bell")
         return decoding_graph(loop, phone_lexicon(lexicon.phones), self.system.model.tying)
 

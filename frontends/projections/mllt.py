@@ -15,8 +15,9 @@ from asr.system.adaptation_data import pdf_weights
 from asr.system.affine import Affine
 from asr.system.dataset import Dataset
 from asr.system.frames import Batch, FrameInfo
-from asr.system.frontend import SpeakerState, Step, Steps
+from asr.system.frontend import Steps
 from asr.system.notes import Curve
+from asr.system.options import Step
 from asr.system.stage import TrainStage
 from asr.system.system import System
 from asr.training.trainer import Schedule, Trainer
@@ -76,14 +77,6 @@ def followed_by(steps: Steps, matrix: Array) -> Steps:
     return (*steps, Step(Affine(dim=len(matrix)), {"matrix": np.pad(matrix, ((0, 0), (0, 1)))}))
 
 
-def _rotated(voice: SpeakerState, matrix: Array) -> SpeakerState:
-    """A speaker's steps W become A W A^-1, if they follow the whole front-end, which now ends with A."""
-    if not voice.steps:
-        return voice
-    undo = followed_by((), np.linalg.inv(matrix)) if voice.after is None else ()
-    return replace(voice, steps=followed_by(undo + voice.steps, matrix))
-
-
 class Mllt(TrainStage, Schedule):
     """A square transform that fits the features to diagonal covariances, learnt between EM iterations."""
 
@@ -99,7 +92,7 @@ class Mllt(TrainStage, Schedule):
         return (*chain, Affine(dim=chain[-1].dim).describe(chain[-1]))
 
     def train(self, system: System, data: Dataset) -> System:
-        trainer = Trainer(replace(system, first_pass=None), data, self)
+        trainer = Trainer(system, data, self)
         matrix, jacobians = np.eye(system.model.gmm.dim), []
 
         def rotate(iteration: int) -> None:
@@ -111,7 +104,6 @@ class Mllt(TrainStage, Schedule):
                 trainer.system = replace(
                     trainer.system.with_gmm(replace(gmm, means=gmm.means @ change.T)),
                     frontend=replace(system.frontend, steps=followed_by(system.frontend.steps, matrix)),
-                    voices={key: _rotated(voice, matrix) for key, voice in system.voices.items()},
                 )
             jacobians.append(np.linalg.slogdet(matrix)[1])
 
@@ -119,8 +111,7 @@ class Mllt(TrainStage, Schedule):
         *earlier, curve = trained.notes
         assert isinstance(curve, Curve)
         curve = replace(curve, log_likelihood=curve.log_likelihood + jacobians)
-        trained = replace(trained, notes=(*earlier, curve))
-        return trained if system.first_pass is None else trainer.with_first_pass(trained)
+        return replace(trained, notes=(*earlier, curve))
 
     def _residuals(self, trainer: Trainer) -> Residuals:
         gmm, tying = trainer.system.model.gmm, trainer.system.model.tying

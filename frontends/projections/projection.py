@@ -15,9 +15,10 @@ from asr.system.affine import Affine, stack_frames
 from asr.system.aligning import align
 from asr.system.dataset import Dataset
 from asr.system.frames import Batch, FrameInfo
-from asr.system.frontend import SpeakerState, count_static_steps
+from asr.system.frontend import count_static_steps
 from asr.system.notes import Plot, Series
-from asr.system.stage import TrainStage
+from asr.system.speaker_state import SpeakerState
+from asr.system.stage import NEEDS_MODEL, Place, TrainStage
 from asr.system.system import System
 from asr.training.sizes import tied_gaussians
 from asr.training.trainer import Trainer
@@ -48,9 +49,11 @@ class Projection(TrainStage, TiedSchedule):
     iterations: int = Field(default=10, ge=1, le=1000, description="EM iterations in the new space.")
     alignments: int = Field(default=0, ge=0, le=1000, description="Times that Viterbi training realigns.")
 
-    drops_transforms: ClassVar[bool] = True
     means_only: ClassVar[bool] = True
     """Whether directions must separate class means, so that C classes give at most C - 1."""
+
+    def place(self) -> Place:
+        return Place(needs=NEEDS_MODEL, undoes=("normalised speakers", "sat"))
 
     def directions(self, classes: Classes, dim: int) -> Array:
         """(dim, n) the rows of A."""
@@ -127,14 +130,16 @@ class Projection(TrainStage, TiedSchedule):
             frames = stack_frames(batch, context)
             return ClassStats.of(frames, class_of[alignment.pdf], weights, prior is not None)
 
-        features = data.features(statics, warps_only(system))
+        features = data.features(statics, system.speakers)
         return whiten(data.sum(count, features, align(system, data), description=self.name), prior or 0.0)
 
     def moved(self, system: System, classes: Classes, rows: Array) -> System:
         """The system with the projection in its front-end, and no model yet."""
         step = Affine(dim=len(rows), context=self.context)
         frontend = system.frontend.statics().then(step, {"matrix": affine(rows, classes.centre)})
-        return replace(system, frontend=frontend, acoustic=None, first_pass=None, voices=warps_only(system))
+        # Speakers' transforms belong to the old space, but their warps come before it.
+        warps = {key: SpeakerState(state.warp) for key, state in system.speakers.items()}
+        return replace(system, frontend=frontend, acoustic=None, speakers=warps)
 
     def retrain(self, system: System, data: Dataset, classes: Classes, rows: Array) -> System:
         moved, tying, alignments = self.moved(system, classes, rows), system.model.tying, align(system, data)
@@ -154,11 +159,6 @@ class Projection(TrainStage, TiedSchedule):
             f"{len(classes.ids)} classes; {dim} of {classes.rank} dimensions are kept.",
             log_y=True,
         )
-
-
-def warps_only(system: System) -> dict[str, SpeakerState]:
-    """Speakers' transforms belong to the old space, but their warps come before it."""
-    return {key: SpeakerState(voice.warp) for key, voice in system.voices.items()}
 
 
 def affine(rows: Array, centre: Array) -> Array:

@@ -8,7 +8,6 @@ from asr.config.layers import BUNDLED
 from asr.corpus.audio import load_audio
 from asr.corpus.read import read_corpus
 from asr.runtime import store
-from asr.system.frames import Batch
 from asr.system.system import System
 
 CONFIG = {
@@ -52,11 +51,11 @@ def computed(monkeypatch):
     """Gives what has been computed since it was last called: stages by name, `frames` and `decoding`."""
     names, write = [], store.write_archive
 
-    def spy(path, entry):
+    def spy(path, entry, codec):
         value, detail = entry[1][0], entry[1][-1]
-        kind = "frames" if isinstance(value, Batch) else "decoding"
+        kind = {3: "frames", 4: "first pass"}.get(len(entry[1]), "decoding")
         names.append(detail[-1][0] if isinstance(value, System) else kind)
-        write(path, entry)
+        write(path, entry, codec)
 
     def drain():
         found, names[:] = list(names), []

@@ -27,8 +27,8 @@ class Look(TrainStage):
 
 def test_variants_share_all_upstream_work(project, computed, monkeypatch):
     Path("look.py").write_text(LAST_STAGES)
-    columns, make = [], Dataset.column
-    monkeypatch.setattr(Dataset, "column", lambda *a, **k: columns.append(1) or make(*a, **k))
+    columns, make = [], Dataset.sharded
+    monkeypatch.setattr(Dataset, "sharded", lambda *a, **k: columns.append(1) or make(*a, **k))
 
     def work(count):
         section = {"grid": {"train.look.number": list(range(count))}}

@@ -115,10 +115,10 @@ def test_an_interrupted_run_resumes(project, computed, monkeypatch, survivors):
     expected, whole, write = hypotheses(cache=False), computed(), store.write_archive
     allowed = iter(range(survivors))
 
-    def interrupt(path, value):
+    def interrupt(path, value, codec):
         if next(allowed, None) is None:
             raise KeyboardInterrupt
-        write(path, value)
+        write(path, value, codec)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(store, "write_archive", interrupt)
@@ -160,3 +160,12 @@ def test_a_run_killed_while_it_writes_resumes(project, cli):
     assert list(cache.cache_folder().rglob("*.part"))
     assert hypotheses() == hypotheses(cache=False)
     assert cache.usage()["scratch"] == (0, 0)
+
+
+def test_variants_that_differ_in_their_adapters_share_the_first_pass(project, computed):
+    hypotheses("adapt=[fmllr]")
+    assert "first pass" in computed()
+    for adapters in ("[mllr]", "[map, {fmllr: {scope: utterance}}]"):
+        cached = hypotheses(f"adapt={adapters}")
+        assert "first pass" not in computed()
+    assert cached == asr.run("tiny.yaml", None, [f"adapt={adapters}"], cache=False).sets["test"].hypotheses

@@ -15,7 +15,7 @@ def test_folds_part_the_speakers_with_their_copies_and_twins(project, context):
     tested = []
     for fold in folds(inputs, 3):
         held = fold.tests[POOLED].utterances
-        trained = training_data(fold, context)[0].utterances
+        trained = training_data(fold, context).utterances
         assert any(u.effects for u in trained)
         assert any(u.condition == "stereo" for u in trained)
         assert not any(u.speaker in other.id for u in held for other in trained)

@@ -1,6 +1,7 @@
 import importlib
 import os
 import re
+import subprocess
 import sys
 import tomllib
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 
 import asr
 from asr.runtime.digest import source_digest
+from asr.runtime.plugins import import_plugin
 from asr.system.registry import load_plugin
 
 PAGE = (Path(__file__).parents[2] / "docs/own-stages.md").read_text(encoding="utf-8")
@@ -48,7 +50,7 @@ def test_the_modules_beside_a_plug_in_key_it(tmp_path):
         (tmp_path / folder / "main.py").write_text("import math, aids\n")
         (tmp_path / folder / "aids/__init__.py").write_text("from . import deep\n")
         (tmp_path / folder / "aids/deep.py").write_text(f"VALUE = {value}\n")
-        return source_digest(load_plugin(tmp_path / folder / "main.py"))
+        return source_digest(import_plugin(tmp_path / folder / "main.py").__name__)
 
     assert key("a", 1) == key("b", 1) != key("c", 2)
 
@@ -74,3 +76,28 @@ def test_an_adapters_private_arrays_stay_out_of_the_model(project):
     )
     result = asr.run("tiny.yaml", None, ["plugins=[secret.py]", "adapt=[secret]"], jobs=1)
     assert list(result.system.adapters[0].params) == ["kept"]
+
+
+def test_an_edited_helper_module_is_loaded_again(project):
+    Path("scale.py").write_text(
+        "import asr\nfrom scale_helper import GAIN\n"
+        "class Scale(asr.FrameStage):\n    name = 'scale'\n"
+        "    def apply(self, frames, info, params): return frames * GAIN\n"
+    )
+
+    def spread(gain):
+        Path("scale_helper.py").write_text(f"GAIN = {gain}\n")
+        run = asr.run("tiny.yaml", None, ["plugins=[scale.py]", "frontend=[mfcc, cmn, scale]"], jobs=1)
+        return run.system.model.gmm.variances.mean() ** 0.5
+
+    assert spread(3) / spread(1) == pytest.approx(3, rel=0.1)
+
+
+def test_a_users_file_with_the_name_of_our_package_does_no_harm(cli, tmp_path):
+    (tmp_path / "compensation.py").write_text("PAY = 1\n")
+    assert "spectral_subtraction" in cli("stages", cwd=tmp_path).stdout
+    script = "import asr\ntry: asr.load_config('demo')\nexcept asr.AsrError as error: print(error)"
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True
+    )
+    assert "compensation.py: " in done.stdout and "another name" in done.stdout

@@ -31,7 +31,7 @@ def test_a_personal_model_transcribes_its_speaker(model, tmp_path, capsys):
         return asr.score({u.id: u.words for u in own}, found).as_dict()["errors"]
 
     assert personal.system.adapters == ()
-    assert "speaker" in personal.system.frontend.steps[-1].params
+    assert personal.system.frontend.speaker.level == "transformed"
     assert errors(personal) <= errors(asr.load(model, jobs=1))
 
 

@@ -13,11 +13,12 @@ from asr.adaptation.vtln import Vtln
 from asr.search.compile import transcript_graph
 from asr.system.adaptation_data import AdaptationData, speech_shares
 from asr.system.aligning import force
-from asr.system.frontend import Step
 from asr.system.model_file import load_system, save_system
+from asr.system.options import Step
 from asr.system.recogniser import Recogniser
 from asr.system.registry import stage_class
 from asr.system.speech import Speech, group_speakers
+from asr.training.first_pass import with_first_pass
 from asr.training.sat import Sat
 from asr.training.vtln import Vtln as TrainVtln
 
@@ -40,13 +41,13 @@ def step(request, demo_run, demo_data):
 
 def aligned(system, speech, transcripts):
     graph = transcript_graph(transcripts, system.lexicon, system.model.tying)
-    return AdaptationData(speech, force(graph, system.unadapted().model, speech.features(system.frontend)))
+    return AdaptationData(speech, force(graph, system.model_in_use, speech.features(system.frontend)))
 
 
 def likelihood(system, evidence):
     """For each frame of speech, with the Jacobian of any speaker transform."""
-    posteriors, last = evidence.posteriors(system), system.frontend.steps[-1].params
-    jacobian = np.linalg.slogdet(last["matrix"][:, :-1])[1] if "speaker" in last else 0
+    posteriors, matrices = evidence.posteriors(system), system.frontend.speaker.transforms.values()
+    jacobian = sum(np.linalg.slogdet(matrix[:, :-1])[1] for matrix in matrices)
     return posteriors.log_likelihood / posteriors.weight.sum() + jacobian
 
 
@@ -56,7 +57,7 @@ def test_adapting_raises_the_likelihood_and_survives_the_model_file(step, demo_r
     evidence = aligned(system, Speech(speaker), [u.words for u in speaker.utterances])
     adapted = system.adapters[0].stage.adapt(system, evidence, system.adapters[0].params)
     if step.stage.name == "vtln":
-        assert 0.76 <= adapted.frontend.warp <= 1.24
+        assert 0.76 <= adapted.frontend.speaker.warp <= 1.24
     else:
         assert likelihood(adapted, evidence) > likelihood(system, evidence) + 0.05
 
@@ -65,7 +66,9 @@ def test_adapting_raises_the_likelihood_and_survives_the_model_file(step, demo_r
 def test_silence_or_nothing_leaves_the_system_alone(step, demo_run, samples):
     system = demo_run.system
     evidence = aligned(system, Speech([np.zeros(samples, np.float32)]), [()])
-    assert step.stage.adapt(system, evidence, step.params) is system
+    adapted = step.stage.adapt(system, evidence, step.params)
+    assert adapted.frontend.key == system.frontend.key
+    np.testing.assert_array_equal(adapted.model.gmm.means, system.model.gmm.means)
 
 
 def test_one_second_does_no_harm_to_the_rest(step, demo_run, speaker):
@@ -101,9 +104,9 @@ def test_resampling_moves_the_warp_by_its_ratio(warped, demo_data, speaker):
     rate, stage = warped.frontend.rate, Vtln(lowest=0.7, highest=1.3)
 
     def warp(ratio):
-        speech = Speech([soxr.resample(s, rate, rate * ratio) for s in Speech(speaker).samples(rate)])
+        speech = Speech([soxr.resample(s.samples, rate, rate * ratio) for s in Speech(speaker).signals(rate)])
         evidence = aligned(warped, speech, [u.words for u in speaker.utterances])
-        return stage.adapt(warped, evidence, stage.fit(warped, demo_data)).frontend.warp
+        return stage.adapt(warped, evidence, stage.fit(warped, demo_data)).frontend.speaker.warp
 
     assert warp(0.92) / warp(1) == pytest.approx(0.92, abs=0.025)
 
@@ -114,18 +117,16 @@ def test_vtln_is_left_out_when_no_speaker_can_be_tried(demo_run, demo_data, capl
 
 
 def test_sat_keeps_the_warps_and_fits_better_than_its_first_pass(warped, demo_data):
-    system = Sat(iterations=4, alignments=0).train(warped, demo_data)
+    system = with_first_pass(Sat(iterations=4, alignments=0).train(warped, demo_data), demo_data)
     assert all(
-        voice.warp == warped.voices[key].warp and len(voice.steps) == 1
-        for key, voice in system.voices.items()
+        state.warp == warped.speakers[key].warp and len(state.transforms) == 1
+        for key, state in system.speakers.items()
     )
     own = demo_data.speakers[0]
     evidence = aligned(system, Speech(own), [u.words for u in own.utterances])
-    adapted = replace(system, frontend=system.frontend.for_voice(system.voices[own.key]))
+    adapted = replace(system, frontend=system.frontend.for_speaker(system.speakers[own.key]))
     assert (
-        likelihood(adapted, evidence)
-        > likelihood(system.unadapted(), evidence)
-        > likelihood(system, evidence)
+        likelihood(adapted, evidence) > likelihood(system.settled(), evidence) > likelihood(system, evidence)
     )
 
 

@@ -8,12 +8,13 @@ from numpy.testing import assert_allclose
 
 from asr.acoustic.gmm import Gmm
 from asr.acoustic.stats import Moments, Posteriors
-from asr.adaptation.fmllr import Fmllr, frame_stats, model_prior, solve_rows, split_transform
+from asr.adaptation.fmllr import Fmllr, frame_stats, model_prior, solve_rows
 from asr.adaptation.lu import solve_lu, triangular_factor
 from asr.adaptation.map import Map
 from asr.adaptation.means import MeanStats, transform_shifts
 from asr.adaptation.mllr import Maplr, Mllr, regress
 from asr.adaptation.rows import RowStats, free_entries, identity, squared
+from asr.system.speaker_state import SpeakerState
 
 D, G = 6, 60
 RNG = np.random.default_rng(0)
@@ -80,18 +81,23 @@ def test_the_prior_alone_gives_the_identity():
     assert_allclose(solve_lu(PRIOR, identity(D), 4), identity(D), atol=1e-4)
 
 
+def refined(stats, matrix=None, **options):
+    known = SpeakerState(transforms={} if matrix is None else {"fmllr": matrix})
+    return Fmllr(**options).refined(known, "fmllr", stats, PRIOR).transforms.get("fmllr")
+
+
 def test_the_size_of_a_feature_transform_follows_the_speech():
-    stage = Fmllr(min_frames=50, full_frames=150)
-    none, little, much = (stage.refined((), stats_of(*distorted(n)), PRIOR) for n in (20, 100, 400))
-    assert none == ()
-    assert np.count_nonzero(split_transform(little, D)[1]) == 2 * D
-    assert split_transform(much, D)[1].all()
+    none, little, much = (
+        refined(stats_of(*distorted(n)), min_frames=50, full_frames=150) for n in (20, 100, 400)
+    )
+    assert none is None
+    assert np.count_nonzero(little) == 2 * D
+    assert much.all()
 
 
 def test_the_prior_grows_as_speech_gets_short():
     def change(frames, **options):
-        steps = Fmllr(**options).refined((), stats_of(*distorted(frames)), PRIOR)
-        return np.linalg.norm(split_transform(steps, D)[1] - identity(D))
+        return np.linalg.norm(refined(stats_of(*distorted(frames)), **options) - identity(D))
 
     assert change(300) < change(300, ample_frames=0) / 2
     assert change(3000) == change(3000, ample_frames=0)
@@ -99,10 +105,8 @@ def test_the_prior_grows_as_speech_gets_short():
 
 def test_a_second_transform_replaces_the_first_and_counts_the_prior_once():
     frames, labels = distorted(400)
-    first = Fmllr().refined((), stats_of(frames, labels), PRIOR)
-    matrix = split_transform(first, D)[1]
-    (second,) = Fmllr().refined(first, stats_of(applied(matrix, frames), labels), PRIOR)
-    assert_allclose(second.params["matrix"], matrix, atol=2e-3)
+    matrix = refined(stats_of(frames, labels))
+    assert_allclose(refined(stats_of(applied(matrix, frames), labels), matrix), matrix, atol=2e-3)
 
 
 def test_statistics_pass_through_a_transform():

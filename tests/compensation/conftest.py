@@ -41,7 +41,7 @@ def draw(rng):
 class Planted(Dataset):
     """A dataset whose frames are given, whatever the front-end."""
 
-    def features(self, frontend, voices=None):
+    def features(self, frontend, speakers=None):
         return [self.frames]
 
     def clean(self):

@@ -124,7 +124,7 @@ def test_every_variant_of_the_bundled_comparison_is_a_valid_config(name):
     from asr.config.schema import load_config
 
     config = load_config(merge(read_layers("ablate_compensation"), VARIANTS[name]))
-    check_plan(config, 16000, None)
+    check_plan(config, 16000)
     assert config.corpus.train.copies in ("all", "frontend")
 
 

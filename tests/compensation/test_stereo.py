@@ -6,6 +6,7 @@ import pytest
 from asr.acoustic.stats import Posteriors
 from asr.runtime.archive import read_archive
 from asr.system.affine import stack_frames
+from asr.system.codec import CODEC
 from asr.system.frames import Batch
 from compensation.codebook import soft_labels, train_codebook
 from compensation.piecewise import Regression
@@ -139,7 +140,9 @@ def test_splice_smooths_its_corrections_and_is_plain_in_an_older_model(fit_pairs
     assert np.allclose(smooth_steps[1:-1], expected, atol=1e-3)
     with zipfile.ZipFile(older := tmp_path / "older.zip", "w") as file:
         file.writestr("contents.json", '{"value": {"stage": ["frontend", "splice", {"codewords": 8}]}}')
-    assert np.array_equal(read_archive(older).apply_speaker(Batch.of(noisy), info, params).frames, plain)
+    assert np.array_equal(
+        read_archive(older, CODEC).apply_speaker(Batch.of(noisy), info, params).frames, plain
+    )
 
 
 def test_noise_aware_regions_find_a_correction_that_follows_the_snr(fit_pairs, rng):

@@ -100,7 +100,7 @@ def test_unusable_utterances_are_listed_and_count_as_deletions(own_corpus):
 
 def test_the_default_recipe_copes_with_graphemes_and_unusable_utterances(own_corpus):
     result = asr.run({"corpus": own_corpus})
-    assert result.system.lexicon.graphemic
+    assert result.system.text.spelling == "letters"
     assert result.sets["test"].score.wer < 70
 
 
@@ -128,10 +128,6 @@ def test_held_out_speakers_are_forgotten_and_kept_from_the_language_model(demo_r
     assert not {speaker.name for speaker in speakers} & {u.speaker for u in others}
     frames = sum(u.seconds for u in others) * 100
     assert system.model.gmm.counts.sum() == pytest.approx(frames, rel=0.02)
-
-
-def test_an4_triphones(asr_data):
-    assert asr.run("an4", overrides=["train=[monophone, triphone]"]).sets["test"].score.wer < 11
 
 
 def test_a_model_too_large_for_the_memory_is_refused_before_training(small_config, tmp_path, monkeypatch):

@@ -69,7 +69,7 @@ def test_speaker_normalisation_pools_the_utterances(batch):
 @pytest.mark.parametrize("kind", [Cmn, Cmvn, Heq])
 def test_utterance_normalisation_treats_each_as_a_speaker(batch, kind):
     expected = [kind().apply(frames, INFO, {}) for frames in batch.split() if len(frames)]
-    assert_array_equal(run(kind(per="utterance"), batch).frames, np.concatenate(expected))
+    assert_array_equal(run(kind(scope="utterance"), batch).frames, np.concatenate(expected))
 
 
 @pytest.mark.parametrize(
@@ -92,10 +92,12 @@ def test_the_length_of_digital_silence_changes_nothing(batch, kind, per):
         silence = np.full((count, 3), -40.0)
         return Batch.of([np.vstack([silence, frames]) if len(frames) else frames for frames in batch.split()])
 
-    brief, long = (run(kind(per=per), padded(count)) for count in (1, 300))
+    brief, long = (run(kind(scope=per), padded(count)) for count in (1, 300))
     for short, frames in zip(brief.split(), long.split(), strict=True):
         assert_array_equal(frames, np.vstack([short[:1].repeat(299, axis=0), short]))
-    assert not np.allclose(run(kind(per=per, skip_repeats=False), padded(300)).frames, long.frames, atol=0.1)
+    assert not np.allclose(
+        run(kind(scope=per, skip_repeats=False), padded(300)).frames, long.frames, atol=0.1
+    )
 
 
 def test_only_cmn_keeps_the_dct():

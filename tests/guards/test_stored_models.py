@@ -42,7 +42,7 @@ def speech():
     return [u for u in read_corpus(DEMO_TEST) if u.speaker <= "test03"]
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_each_format_version_gives_its_words(speech, version):
     model = asr.load(TESTS / f"inference/version{version}.asr", jobs=1)
     lines = rows((TESTS / f"inference/version{version}.txt").read_text())

@@ -10,12 +10,13 @@ from asr.corpus.read import read_corpus
 from asr.corpus.stored import read_features
 from asr.corpus.survey import refuse_long, survey
 from asr.corpus.utterance import StoredFeatures
+from asr.experiment.frontend import frontend_of
 from asr.inference.feature_files import FeatureFiles
-from asr.inference.features import extract, frontend_of
+from asr.inference.features import extract
 from asr.inference.transcriber import Wanted
 from asr.search.beam import Beam, search
 from asr.search.graph import Graph
-from asr.system.frontend import Step
+from asr.system.options import Step
 from frontends.cepstra import Mfcc
 
 MONOPHONE = {"monophone": {"iterations": 4, "alignments": 2}}
@@ -24,7 +25,7 @@ MONOPHONE = {"monophone": {"iterations": 4, "alignments": 2}}
 @pytest.fixture(scope="module")
 def exported(demo_test, context):
     utterances = survey(read_corpus(demo_test))[0]
-    frontend = frontend_of("demo", ["frontend=[mfcc]"], utterances, context, False)
+    frontend = frontend_of("demo", ["frontend=[mfcc]"], utterances, context)
     return list(extract(frontend, utterances, context.pool, []))
 
 
@@ -87,7 +88,7 @@ def test_precomputed_features_train_as_audio_does(exported, small_config, demo_t
 
     folder = write(tmp_path / "f", None, exported)
     result = run(folder, "precomputed")
-    hearing = replace(result.system, frontend=replace(result.system.frontend, audio=Step(Mfcc())))
+    hearing = replace(result.system, frontend=replace(result.system.frontend, source=Step(Mfcc())))
     for system, corpus in (result.system, folder), (hearing, demo_test):
         found = asr.Model(system).transcribe_all(read_corpus(corpus), Wanted(confidence=False))
         assert {done.id: tuple(done.text.split()) for done in found} == result.sets["test"].hypotheses

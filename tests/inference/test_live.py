@@ -6,7 +6,8 @@ import soxr
 
 import asr
 from asr.inference.live import unstreamable
-from asr.system.frontend import Frontend, Step
+from asr.system.frontend import Frontend
+from asr.system.options import Step
 from frontends.cepstra import Mfcc
 from frontends.normalise import Heq
 

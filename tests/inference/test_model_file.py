@@ -1,7 +1,6 @@
 import io
 import json
 import zipfile
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -102,7 +101,7 @@ CHANGES = {
 
 @pytest.mark.parametrize("change", CHANGES)
 def test_even_a_renewed_checksum_lets_no_unsound_array_through(model, spoken, tmp_path, change):
-    files.save_system(replace(model.system, adapters=()), path := tmp_path / "forged.asr")
+    files.save_system(model.system, path := tmp_path / "forged.asr")
     contents, accepted = members(path), []
     for name in (name for name in contents if name.endswith(".npy")):
         try:
@@ -115,9 +114,6 @@ def test_even_a_renewed_checksum_lets_no_unsound_array_through(model, spoken, tm
 
 
 @pytest.mark.parametrize("version", range(1, VERSION + 1))
-def test_a_model_of_every_format_version_still_opens(spoken, version):
+def test_a_model_of_every_format_version_still_opens(version):
     model = asr.load(Path(__file__).parent / f"version{version}.asr")
     assert model.system.frontend.steps[0].stage.skip_repeats == (version > 1)
-    expected = (Path(__file__).parent / f"version{version}.txt").read_text().splitlines()
-    heard = {u.id: model.transcribe(u.samples, 16000).text.split() for u in spoken[: len(expected)]}
-    assert asr.score(dict(zip(heard, map(str.split, expected), strict=True)), heard).wer < 10

@@ -2,8 +2,9 @@ import pytest
 
 from asr.errors import AsrError
 from asr.language.coverage import missing_words
-from asr.language.lexicon import GARBAGE, SILENCE, Lexicon, graphemes
+from asr.language.lexicon import GARBAGE, SILENCE, graphemes
 from asr.language.lexicon_file import read_lexicon
+from asr.language.pipeline import TextPipeline
 
 
 def spoken(lexicon, word):
@@ -90,4 +91,10 @@ def test_graphemes(word, units):
 def test_missing_words(saved):
     text = [["A", "Zed"], ["zed", "a", "?"]]
     assert missing_words(read_lexicon(saved("a AH")), text) == {"Zed": 2, "?": 1}
-    assert missing_words(Lexicon.of_graphemes(["a"]), text) == {"?": 1}
+
+
+def test_a_word_outside_the_lexicon_is_spelt_only_if_the_pipeline_says_so(saved):
+    lexicon, words = read_lexicon(saved("a AH")), ["A", "Zed", "zed", "?"]
+    assert TextPipeline().lexicon_for(words, lexicon).phones == ("AH",)
+    spelt = TextPipeline(spelling="letters").lexicon_for(words, lexicon)
+    assert [entry.phones for entry in spelt.pronunciations] == [("AH",), ("z", "e", "d")]

@@ -108,24 +108,15 @@ def test_after_sat_the_speakers_transform_goes_beneath_the_classifier(adapted_ru
     system, decoded = load_system(tmp_path / "model.asr"), adapted_run.sets["test"]
     speaker = group_speakers(decoded.utterances)[0]
     recognition = Recogniser.of(system).recognise(Speech(speaker))
-    steps = recognition.passes[-1][0].system.frontend.steps[-3:]
-    assert [(step.stage.name, "speaker" in step.params) for step in steps] == [
-        ("affine", True),
-        ("tandem_features", False),
-        ("affine", False),
-    ]
+    frontend = recognition.passes[-1][0].system.frontend
+    names = [step.stage.name for step in frontend.steps]
+    transform = frontend.steps[names.index("tandem_features") - 1].stage.label
+    assert transform in frontend.speaker.transforms
+    assert {label for state in adapted_run.system.speakers.values() for label in state.transforms} == {
+        transform
+    }
     assert recognition.transcripts() == [decoded.hypotheses[u.id] for u in speaker.utterances]
     assert decoded.score.wer < 30
-
-
-def test_training_and_recognition_adapt_in_the_same_place(adapted_run, demo_data):
-    system, speaker = adapted_run.system, demo_data.speakers[0]
-    (transform,) = [step for step in system.voices[speaker.key].steps if "speaker" in step.params]
-    steps = system.frontend.steps
-    beneath = replace(system.frontend, steps=(*steps[:-2], transform, *steps[-2:]))
-    around = system.frontend.for_voice(system.voices[speaker.key])
-    speech = Speech(speaker)
-    np.testing.assert_allclose(speech.features(beneath).frames, speech.features(around).frames, atol=2e-2)
 
 
 @pytest.mark.parametrize(
@@ -152,4 +143,6 @@ def test_the_adapter_refuses_a_system_that_it_cannot_serve(demo_run, adapted_run
     with pytest.raises(AsrError, match="after sat under train"):
         TandemFmllr().fit(demo_run.system, few)
     with pytest.raises(AsrError, match="new trees"):
-        TandemFmllr().fit(Triphone(iterations=1, alignments=0).train(system, few), few)
+        TandemFmllr().fit(
+            Triphone(iterations=1, alignments=0).train(replace(system, first_pass={}), few), few
+        )

@@ -7,10 +7,10 @@ from numpy.testing import assert_allclose
 import asr
 from asr.acoustic.gmm import Gmm
 from asr.errors import AsrError
-from asr.system.affine import Affine
 from asr.system.aligning import features_of
-from asr.system.frontend import SpeakerState, Step
 from asr.system.notes import Curve, Heatmap, Plot, Table
+from asr.system.speaker_state import SpeakerState
+from asr.training.first_pass import with_first_pass
 from frontends.deltas import Deltas
 from frontends.projections.confusion_weighted import ConfusionLda, DeLda
 from frontends.projections.confusions import _folds
@@ -64,24 +64,27 @@ def test_lda_replaces_the_deltas_and_mllt_joins_it(demo_run, lda, data):
     assert after > before + 0.3
 
 
-def test_mllt_turns_speakers_transforms_with_the_space(demo_run, data, rng):
+def with_speakers(system, data, warp, matrix):
+    frontend, label = system.frontend.ending_in_transform()
+    states = {speaker.key: SpeakerState(warp, {label: matrix}) for speaker in data.speakers}
+    return replace(system, frontend=frontend, speakers=states)
+
+
+def test_mllt_comes_after_speakers_transforms(demo_run, data, rng):
     dim = demo_run.system.model.gmm.dim
-    step = Step(Affine(dim=dim), {"matrix": np.eye(dim, dim + 1) + 0.01 * rng.normal(size=(dim, dim + 1))})
-    voices = {speaker.key: SpeakerState(1.0, (step,)) for speaker in data.speakers}
-    adapted = replace(demo_run.system, voices=voices, first_pass=demo_run.system.model.gmm)
-    turned = Mllt(**QUICK).train(adapted, data)
+    adapted = with_speakers(
+        demo_run.system, data, 1.0, np.eye(dim, dim + 1) + 0.01 * rng.normal(size=(dim, dim + 1))
+    )
+    turned = with_first_pass(Mllt(**QUICK).train(adapted, data), data)
     matrix = turned.frontend.steps[-1].params["matrix"][:, :-1]
     assert_allclose(first_frames(turned, data), first_frames(adapted, data) @ matrix.T, atol=0.01)
-    gmm, plain = turned.first_pass, data.sample_frames(turned.frontend, 10**6)
+    gmm, plain = turned.first_pass["plain"], data.sample_frames(turned.frontend, 10**6)
     assert_allclose(gmm.counts @ gmm.means / gmm.counts.sum(), plain.mean(axis=0), atol=0.1)
 
 
 def test_a_projection_keeps_warps_and_drops_what_belongs_to_the_old_space(lda, data):
-    step = Step(Affine(dim=20), {"matrix": np.eye(20, 21)})
-    voices = {speaker.key: SpeakerState(1.02, (step,)) for speaker in data.speakers}
-    again = Lda(dim=12, **QUICK).train(replace(lda, voices=voices, first_pass=lda.model.gmm), data)
-    assert again.first_pass is None
-    assert {(voice.warp, voice.steps) for voice in again.voices.values()} == {(1.02, ())}
+    again = Lda(dim=12, **QUICK).train(with_speakers(lda, data, 1.02, np.eye(20, 21)), data)
+    assert {(state.warp, state.level) for state in again.speakers.values()} == {(1.02, "warped")}
     assert len(again.frontend.steps) == len(lda.frontend.steps)
 
 

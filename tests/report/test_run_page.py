@@ -11,7 +11,8 @@ from asr.corpus.utterance import AudioSource, Skipped
 from asr.report.conditions import condition_counts
 from asr.report.examples import LONGEST_SECONDS, WORST, log_mel
 from asr.report.html import render_run
-from asr.system.frontend import Frontend, Step
+from asr.system.frontend import Frontend
+from asr.system.options import Step
 from asr.system.stage import FrameStage
 from frontends.cepstra import Fbank, Mfcc
 
@@ -131,4 +132,4 @@ def test_the_compensated_picture_appears_only_with_compensation(demo_run, noisy_
 def test_log_mel_from_all_the_cepstra_is_the_filter_bank(spoken):
     samples = load_audio(spoken[0], 16000)
     mfcc, fbank = (Frontend(16000, Step(s)) for s in (Mfcc(num_bands=20, num_ceps=20), Fbank(num_bands=20)))
-    np.testing.assert_allclose(log_mel(samples, mfcc), fbank.extract(fbank.spectrum(samples)), atol=1e-3)
+    np.testing.assert_allclose(log_mel(samples, mfcc), fbank.extract(samples), atol=1e-3)

@@ -25,4 +25,4 @@ def test_long_phones_gain_states_and_the_speech_still_aligns(demo_run, demo_data
     system = Topology(iterations=3, alignments=1).train(demo_run.system, demo_data)
     states = dict(zip(system.model.tying.phones, np.diff(system.model.tying.roots), strict=True))
     assert states["AY"] > states["AH"] >= states["<sil>"] == 3
-    assert system.notes[-1].unaligned == ()
+    assert system.unaligned == ()

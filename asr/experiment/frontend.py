@@ -1,0 +1,38 @@
+"""The front-end that a config or a model file stands for."""
+
+import zipfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from asr.config.layers import Overrides, read_layers
+from asr.config.schema import resolve
+from asr.corpus.survey import model_rate
+from asr.corpus.utterance import Utterance
+from asr.errors import AsrError
+from asr.experiment.evaluation import training_data
+from asr.experiment.fitting import fit
+from asr.experiment.inputs import read_inputs
+from asr.system.dataset import RunContext
+from asr.system.frontend import Frontend, arrange
+from asr.system.model_file import load_system
+from asr.system.options import Step
+from asr.system.stage import FrameStage
+
+
+def frontend_of(
+    source: str, overrides: Overrides, corpus: Sequence[Utterance], context: RunContext
+) -> Frontend:
+    """A model's whole front-end, or a config's, whose corpus is read only if a stage learns from it."""
+    if source.endswith(".asr") or (Path(source).is_file() and zipfile.is_zipfile(source)):
+        if overrides:
+            raise AsrError("--set changes a config, but a model's front-end is fixed")
+        return load_system(source).frontend
+    config = resolve({"corpus": {}} | read_layers(source, overrides), overrides, source)
+    stages = arrange(config.frontend)[2]
+    if all(getattr(type(stage), "fit", None) is FrameStage.fit for stage in stages):
+        head = Frontend.head_of(config.frontend, config.sample_rate or model_rate(corpus))
+        return replace(head, steps=tuple(map(Step, stages)))
+    inputs = read_inputs(config, context)
+    untrained = config.model_copy(update={"train": (), "adapt": ()})
+    return fit(untrained, inputs, training_data(inputs, context)).system.frontend

@@ -1,0 +1,78 @@
+"""The text pipeline: text as typed -> tokens -> pronunciations, and the units that are scored."""
+
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from asr.language.lexicon import GARBAGE, SILENCE, Lexicon, Pronunciation, graphemes, is_event
+from asr.runtime.digest import digest, source_digest
+from asr.text import fold
+
+_MEANINGFUL = "'’[]{}-"
+"""Punctuation that may belong to a word, as in 'em, [noise] and a broken-off wor-."""
+_SPOKEN = "%&@#§"
+
+
+class Token(NamedTuple):
+    typed: str
+    """In the user's own spelling."""
+    word: str
+    """As it is looked up."""
+
+
+@dataclass(frozen=True, eq=False)
+class TextPipeline:
+    """A system's rules for text. They are stored in its model file."""
+
+    spelling: Literal["lexicon", "letters"] = "lexicon"
+    """With `letters`, a word that the lexicon lacks is pronounced as it is spelt."""
+    unit: Literal["word", "phone"] = "word"
+    """What is recognised and scored. Unlike words, phones are case-sensitive."""
+    folding: Mapping[str, str | None] | None = None
+    """Rewrites references and hypotheses before they are scored. None drops a unit."""
+
+    @cached_property
+    def key(self) -> str:
+        """Of all that training depends on."""
+        return digest(self.spelling, source_digest(__name__))
+
+    def tokens(self, typed: Iterable[str], lexicon: Lexicon) -> list[Token]:
+        """The spoken words of a transcript. Pauses and bare punctuation are left out."""
+        return [Token(text, word) for text in typed if (word := self._word(text, lexicon))]
+
+    def pronounce(self, word: str, lexicon: Lexicon) -> tuple[Pronunciation, ...]:
+        """The lexicon's pronunciations of a word, or else the pipeline's own. Empty if neither has one."""
+        found = lexicon.lookup(word)
+        if not found and self.spelling == "letters" and (letters := graphemes(word)):
+            return (Pronunciation(word, letters),)
+        return found
+
+    def lexicon_for(self, words: Iterable[str], lexicon: Lexicon) -> Lexicon:
+        """A lexicon of these words alone, as `pronounce` gives them. The first spelling of each is kept."""
+        spellings: dict[str, str] = {}
+        for word in words:
+            spellings.setdefault(fold(word), word)
+        return Lexicon(
+            tuple(p for _, word in sorted(spellings.items()) for p in self.pronounce(word, lexicon))
+        )
+
+    def is_pronounced(self, word: str, lexicon: Lexicon, phones: Iterable[str]) -> bool:
+        """Whether it can be said with these phones. Noises such as [laughter] need no pronunciation."""
+        return is_event(word) or any(set(p.phones).issubset(phones) for p in self.pronounce(word, lexicon))
+
+    def phones_of(self, words: Iterable[str], lexicon: Lexicon) -> tuple[str, ...]:
+        """By each word's first pronunciation. A word with none is one garbage phone."""
+        found = (own[0].phones if (own := self.pronounce(word, lexicon)) else (GARBAGE,) for word in words)
+        return tuple(phone for phones in found for phone in phones if phone != SILENCE)
+
+    def _word(self, typed: str, lexicon: Lexicon) -> str:
+        marks = {char for char in typed if unicodedata.category(char)[0] == "P"} - set(_SPOKEN)
+        bare = typed.strip("".join(marks))
+        for word in (typed, typed.strip("".join(marks - set(_MEANINGFUL))), bare):
+            if found := self.pronounce(word, lexicon):
+                return "" if all(entry.phones == (SILENCE,) for entry in found) else word
+            if is_event(word):
+                return "" if graphemes(word) == (SILENCE,) else word
+        return bare

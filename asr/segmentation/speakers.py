@@ -1,0 +1,43 @@
+"""Speaker clustering, for corpora with no speaker labels and for the parts of long recordings alike."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+
+from asr.arrays import Array
+from asr.corpus.utterance import Utterance
+from asr.segmentation.bic import cluster_scatters, scatter
+from asr.system.dataset import Dataset
+from asr.system.frames import Batch, FrameInfo
+from asr.system.frontend import Frontend
+
+log = logging.getLogger(__name__)
+
+CEPSTRA = 13
+
+
+def voice_statistics(batch: Batch, info: FrameInfo) -> Array:
+    """What `cluster_scatters` needs of each utterance: the scatter of its first cepstra, not normalised."""
+    count = min(info.dim, CEPSTRA)
+    cosines = np.cos(np.pi / info.dim * np.outer(np.arange(info.dim) + 0.5, np.arange(count)))
+    basis = cosines if info.kind == "log_mel" else np.eye(info.dim, count)
+    return np.array([scatter(frames @ basis) for frames in batch.split()])
+
+
+def clustered(data: Dataset, head: Frontend, penalty: float) -> list[Utterance]:
+    """The utterances, with `speaker` set to a cluster. Each condition is clustered by itself."""
+    info, utterances = head.info, list(data.utterances)
+    scatters = np.concatenate(
+        list(data.map(lambda batch: voice_statistics(batch, info), data.features(head)))
+    )
+    for condition in {u.condition for u in utterances}:
+        members = [i for i, u in enumerate(utterances) if u.condition == condition]
+        for i, label in zip(members, cluster_scatters(scatters[members], penalty).tolist(), strict=True):
+            utterances[i] = replace(utterances[i], speaker=f"cluster {label + 1}")
+    log.info(
+        "%d utterances fall into %d clusters of like voices",
+        len(utterances),
+        len({u.speaker for u in utterances}),
+    )
+    return utterances
