@@ -60,7 +60,7 @@ class FeatureVts(BlindStage):
         self, frames: Array, info: FrameInfo, clean: Gmm, mismatch: Mismatch
     ) -> tuple[Array, Array]:
         found = estimate(frames, info, clean, mismatch, self.iterations)
-        channel = found.surroundings.channel
+        channel = found.noise_model.channel
         return channel, found.posteriors.expect(
             found.expansion.noisy.means - clean.means - channel, len(frames)
         )

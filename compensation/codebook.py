@@ -22,19 +22,23 @@ FRAMES_EACH = 100
 SAMPLED_EACH, MOST_SAMPLED = 250, 400_000
 LAST_ITERATIONS = 4
 EVEN = 0.01
-"""The power of its frames that gives every environment nearly the same number of codewords."""
+"""The occupancy exponent for splitting. Near 0, it gives every environment about as many codewords."""
 SMALLEST_POSTERIOR = 0.02
-"""A region with less is not worth a matrix product."""
+"""Posteriors under this fraction of their frame's largest are pruned, to save matrix products."""
 
 
 def train_codebook(frames: Array, size: int, environment: Array | None = None) -> Gmm:
-    """`size` codewords, on average, for each of the frames' environments, which are numbered from 0."""
+    """Train a GMM on `frames`, (T, D), by binary splitting and EM.
+
+    `environment`, (T,), numbers each frame's environment from 0. Each environment becomes one pdf, with
+    `size` codewords on average, or fewer if frames are scarce.
+    """
     labels = np.zeros(len(frames), np.int32) if environment is None else environment
     members = Posteriors.of_labels(labels, int(labels.max()) + 1)
     gmm = single_gaussians(members.moments(frames))
     total = min(size * members.size, len(frames) // FRAMES_EACH)
     for _ in range(math.ceil(math.log2(max(total / members.size, 1)))):
-        gmm = _iterate(split(gmm, total, EVEN), members, frames, hard=True)  # parts the twins at once
+        gmm = _iterate(split(gmm, total, EVEN), members, frames, hard=True)  # separates the split pairs
         gmm = _iterate(gmm, members, frames)
     for _ in range(LAST_ITERATIONS):
         gmm = _iterate(gmm, members, frames)
@@ -50,7 +54,10 @@ def _iterate(gmm: Gmm, members: Posteriors, frames: Array, hard: bool = False) -
 def sample(
     data: Dataset, hop_seconds: float, codewords: int, rows: Callable[..., Array], *columns: Any
 ) -> Array:
-    """Enough of the frames that `rows` makes of each shard to train so many codewords, evenly spread."""
+    """An evenly spread sample of frames, large enough to train `codewords` codewords.
+
+    `rows` makes a shard's (T, D) frames from its item of each of the sharded inputs.
+    """
     stride = math.ceil(data.seconds / hop_seconds / min(SAMPLED_EACH * max(codewords, 128), MOST_SAMPLED))
     return np.concatenate(list(data.map(lambda *items: rows(*items)[::stride].copy(), *columns)))
 
@@ -63,7 +70,10 @@ def fit_environments(
     speakers: Mapping[str, SpeakerState] | None = None,
     view: Callable[[Batch], Array] | None = None,
 ) -> Gmm:
-    """Utterances clustered by their noise, and a codebook of each cluster's frames, or of a view of them."""
+    """Cluster utterances by their noise into `count` environments, and train a codebook for each.
+
+    A codebook has about `size` codewords, and models the front-end's frames, or `view` of them if given.
+    """
     head = frontend.first(0)
 
     def rows(raw: Batch, batch: Batch) -> Array:
@@ -109,13 +119,13 @@ def _peaks(posteriors: Posteriors) -> Array:
 
 
 def pruned(posteriors: Posteriors) -> Posteriors:
-    """Without each frame's unlikely classes, and summing to 1 again."""
+    """The posteriors without each frame's unlikely classes, renormalised to sum to 1."""
     kept = posteriors.scaled(posteriors.weight >= SMALLEST_POSTERIOR * _peaks(posteriors))
     return kept.scaled(1 / np.bincount(kept.frame, kept.weight)[kept.frame])
 
 
 def hardened(posteriors: Posteriors, n_frames: int) -> Posteriors:
-    """All of each frame's weight on its likeliest class, in the order of the frames."""
+    """One-hot posteriors of each frame's likeliest class, sorted by frame."""
     labels, wins = np.full(n_frames, -1), posteriors.weight == _peaks(posteriors)
     labels[posteriors.frame[wins]] = posteriors.index[wins]
     return Posteriors.of_labels(labels, posteriors.size)

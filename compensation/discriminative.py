@@ -18,20 +18,14 @@ from asr.system.frames import Batch, FrameInfo
 from asr.system.frontend import Step
 from asr.system.notes import Plot, Series
 from asr.system.system import System
-from compensation.mapping import (
-    MappingTraining,
-    VectorMapping,
-    last_mapping,
-    pulls,
-    with_mapping,
-)
+from compensation.mapping import MappingTraining, VectorMapping, derivatives, last_mapping, with_mapping
 
 GROW, SHRINK = 1.2, 0.5
 """Rprop's factors for a step whose gradient kept its sign, or changed it (Riedmiller & Braun 1993)."""
 
 
 @dataclass(frozen=True, eq=False)
-class Slope(Additive):
+class GradientStats(Additive):
     """The objective summed over utterances, and its gradient with respect to the table of biases."""
 
     objective: float
@@ -81,7 +75,8 @@ class BiasTraining(MappingTraining):
         steps = np.tile(self.step * np.sqrt(model.gmm.variances.mean(axis=0)), (len(table), 1))
         last, objectives = np.zeros_like(table), []
         for _ in track(range(self.iterations), self.name):
-            count = partial(slope, criterion, model, start.stage, info, {**start.params, "table": table})
+            params = {**start.params, "table": table}
+            count = partial(bias_gradient, criterion, model, start.stage, info, params)
             found = data.sum(count, unmapped, *columns)
             turn = np.sign(found.gradient) * last
             steps *= np.select([turn > 0, turn < 0], [GROW, SHRINK], 1.0)
@@ -98,7 +93,7 @@ class BiasTraining(MappingTraining):
         return system, Step(VectorMapping(), self.identity(system, data))
 
 
-def slope(
+def bias_gradient(
     criterion: Callable[..., tuple[float, int, Posteriors]],
     model: AcousticModel,
     stage: VectorMapping,
@@ -106,7 +101,7 @@ def slope(
     params: Params,
     unmapped: Batch,
     *items: Any,
-) -> Slope:
+) -> GradientStats:
     """One shard's objective, and its gradient with respect to the biases.
 
     By the chain rule dF/db_k = sum_t P(k | y_t) dF/dx_t, for unmapped frames y and mapped frames x.
@@ -114,4 +109,5 @@ def slope(
     regions = stage.regions(unmapped, info, params)
     mapped = unmapped.with_frames(unmapped.frames + regions.expect(params["table"], len(unmapped.frames)))
     objective, utterances, weights = criterion(model, mapped, *items)
-    return Slope(objective, utterances, regions.moments(pulls(model.gmm, mapped.frames, weights)[1]).sums)
+    _, rho = derivatives(model.gmm, mapped.frames, weights)
+    return GradientStats(objective, utterances, regions.moments(rho).sums)

@@ -74,11 +74,11 @@ def last_mapping(system: System) -> Step[VectorMapping] | None:
     return Step(step.stage, step.params) if step and isinstance(step.stage, VectorMapping) else None
 
 
-def pulls(gmm: Gmm, frames: Array, pdf_posteriors: Posteriors) -> tuple[Array, Array]:
-    """(T, D) each: lam = sum_m g_m / v_m and rho = sum_m g_m (mu_m - x) / v_m.
+def derivatives(gmm: Gmm, frames: Array, pdf_posteriors: Posteriors) -> tuple[Array, Array]:
+    """The curvature lam and the gradient rho of each frame's expected log-likelihood, (T, D) each.
 
-    rho is the gradient of the expected log-likelihood in the frame, and lam its curvature. The posteriors may
-    be negative, which gives the difference of two gradients.
+    With Gaussian posteriors g_m, lam = sum_m g_m / v_m and rho = sum_m g_m (mu_m - x) / v_m. The posteriors
+    may be negative, as numerator minus denominator, which gives the difference of two gradients.
     """
     natural = np.hstack([1 / gmm.variances, gmm.means / gmm.variances])
     lam, targets = np.hsplit(pdf_posteriors.of_gaussians(gmm, frames).expect(natural, len(frames)), 2)

@@ -19,21 +19,21 @@ EM_ITERATIONS = 20
 
 
 def fixed_bias(gmm: Gmm, moments: Moments, chosen: Array | slice = slice(None)) -> Array:
-    """The b of x = y - b, from the chosen Gaussians."""
+    """(D,) the maximum-likelihood bias b in x = y - b, from the statistics of the chosen Gaussians."""
     counts, variances = moments.counts[chosen, None], gmm.variances[chosen]
     residuals = moments.sums[chosen] - counts * gmm.means[chosen]
     return (residuals / variances).sum(axis=0) / (counts / variances).sum(axis=0)
 
 
 def scale_and_bias(gmm: Gmm, moments: Moments) -> tuple[Array, Array]:
-    """The a and b of x = a y + b, with the Jacobian counted."""
+    """The maximum-likelihood scale a and bias b in x = a y + b, (D,) each, with the Jacobian included."""
     weights, sums = moments.counts[:, None] / gmm.variances, moments.sums / gmm.variances
     total = weights.sum(axis=0)
-    heard, known = sums.sum(axis=0) / total, (weights * gmm.means).sum(axis=0) / total
-    syy = np.maximum((moments.squares / gmm.variances).sum(axis=0) - total * heard**2, 1e-6)
-    sym = (sums * gmm.means).sum(axis=0) - total * heard * known
+    mean_y, mean_mu = sums.sum(axis=0) / total, (weights * gmm.means).sum(axis=0) / total
+    syy = np.maximum((moments.squares / gmm.variances).sum(axis=0) - total * mean_y**2, 1e-6)
+    sym = (sums * gmm.means).sum(axis=0) - total * mean_y * mean_mu
     scale = (sym + np.sqrt(sym**2 + 4 * moments.counts.sum() * syy)) / (2 * syy)
-    return scale, known - scale * heard
+    return scale, mean_mu - scale * mean_y
 
 
 def random_bias(gmm: Gmm, moments: Moments, iterations: int = EM_ITERATIONS) -> tuple[Array, Array]:
@@ -62,8 +62,8 @@ class StochasticMatching(SpeakerAdapter):
         " In model space: a bias with a variance. Only a scale undoes the narrowing that noise causes.",
     )
 
-    def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
-        moments = evidence.posteriors(system, silence_weight=1.0).moments(evidence.frames(system))
+    def adapt(self, system: System, data: AdaptationData, params: Params) -> System:
+        moments = data.posteriors(system, silence_weight=1.0).moments(data.frames(system))
         if moments.counts.sum() < FEWEST_FRAMES:
             return system
         gmm = system.model.gmm
@@ -72,7 +72,10 @@ class StochasticMatching(SpeakerAdapter):
         )
 
     def matched(self, gmm: Gmm, moments: Moments, silent: Array) -> Gmm:
-        """A map of the features is applied to the Gaussians as its inverse, which scores the same."""
+        """The compensated GMM. A feature-space transform is applied as its inverse to the Gaussians.
+
+        That gives the same likelihoods as transforming the features would.
+        """
         if self.form == "scale":
             scale, bias = scale_and_bias(gmm, moments)
             return replace(gmm, means=(gmm.means - bias) / scale, variances=gmm.variances / scale**2)

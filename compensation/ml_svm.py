@@ -19,7 +19,7 @@ from asr.system.stage import AdaptStage
 from asr.system.system import System
 from asr.training.trainer import Schedule, Trainer
 from compensation.codebook import validate_codebook
-from compensation.mapping import MappingTraining, RegionOptions, VectorMapping, pulls, with_mapping
+from compensation.mapping import MappingTraining, RegionOptions, VectorMapping, derivatives, with_mapping
 from compensation.ml_tables import GroupStats, updated_table
 
 Form = Literal["soft", "hard", "affine", "affine_soft", "affine_hard", "piecewise_affine"]
@@ -72,7 +72,7 @@ class MlSvm(MappingTraining):
         mapped: Batch,
         alignment: Alignment,
     ) -> GroupStats:
-        lam, rho = pulls(gmm, mapped.frames, alignment.posteriors(gmm.n_pdfs))
+        lam, rho = derivatives(gmm, mapped.frames, alignment.posteriors(gmm.n_pdfs))
         regions, y = stage.regions(unmapped, info, params), unmapped.frames
         if self.form == "affine":  # all of an environment's regions count as one
             labels = np.full(len(y), -1)
@@ -100,7 +100,7 @@ class UnsupervisedSvm(AdaptStage, RegionOptions):
         default=1, ge=1, le=64, description=RegionOptions.model_fields["environments"].description
     )
     prior_frames: float = Field(
-        default=20.0, gt=0, description="Frames of evidence for no change in each region."
+        default=20.0, gt=0, description="Frames of prior that draw each region's bias to zero."
     )
 
     def fit(self, system: System, data: Dataset) -> Params:
@@ -109,11 +109,11 @@ class UnsupervisedSvm(AdaptStage, RegionOptions):
     def check_params(self, system: System, params: Params) -> None:
         validate_codebook(params, system.model.gmm.dim)
 
-    def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
-        batch, gmm, stage = evidence.speech.features(system.frontend), system.model.gmm, VectorMapping()
-        if not evidence.alignment.found.any():
+    def adapt(self, system: System, data: AdaptationData, params: Params) -> System:
+        batch, gmm, stage = data.speech.features(system.frontend), system.model.gmm, VectorMapping()
+        if not data.alignment.found.any():
             return system
-        lam, rho = pulls(gmm, batch.frames, evidence.pdf_posteriors(system, silence_weight=1.0))
+        lam, rho = derivatives(gmm, batch.frames, data.pdf_posteriors(system, silence_weight=1.0))
         regions, starts = stage.regions(batch, system.frontend.info, params), params["offsets"]
         stats = GroupStats.of(regions, starts, batch.frames[:, :0], lam, rho)
         return with_mapping(

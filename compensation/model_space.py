@@ -1,4 +1,4 @@
-"""Adapters that move a clean model's Gaussians into each utterance's noise."""
+"""Model-space compensation (VTS and JUD): adapting a clean model's Gaussians to each utterance's noise."""
 
 from dataclasses import replace
 
@@ -17,7 +17,7 @@ from compensation.mismatch import Mismatch, NoiseModel, clean_codebook
 from compensation.noise_model import VtsOptions, estimate
 
 LEAST_CORRELATION = 0.1
-"""Between clean and noisy features. JUD's transform diverges as it falls to 0."""
+"""A floor on the correlation of clean and noisy features, since JUD's transform diverges at 0."""
 
 
 class ModelVts(AdaptStage, VtsOptions):
@@ -47,16 +47,16 @@ class ModelVts(AdaptStage, VtsOptions):
     def fit(self, system: System, data: Dataset) -> Params:
         return stored(clean_codebook(data, system.frontend, self.codewords))
 
-    def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
-        frames, info = evidence.frames(system), system.frontend.info
+    def adapt(self, system: System, data: AdaptationData, params: Params) -> System:
+        frames, info = data.frames(system), system.frontend.info
         if not len(frames):
             return system
         mismatch = Mismatch.of(info, self.name, self.phase)
-        around = estimate(frames, info, restored(params), mismatch, self.iterations).surroundings
-        return system.with_gmm(self.compensated(system.model.gmm, mismatch, around, params))
+        noise_model = estimate(frames, info, restored(params), mismatch, self.iterations).noise_model
+        return system.with_gmm(self.compensated(system.model.gmm, mismatch, noise_model, params))
 
-    def compensated(self, gmm: Gmm, mismatch: Mismatch, around: NoiseModel, params: Params) -> Gmm:
-        return mismatch.expand(gmm, around).noisy
+    def compensated(self, gmm: Gmm, mismatch: Mismatch, noise_model: NoiseModel, params: Params) -> Gmm:
+        return mismatch.expand(gmm, noise_model).noisy
 
 
 class Jud(ModelVts):
@@ -81,16 +81,16 @@ class Jud(ModelVts):
         gmm = system.model.gmm
         expect_indices(params["member"], len(gmm.weights), 0, validate_codebook(params, gmm.dim, "class_"))
 
-    def compensated(self, gmm: Gmm, mismatch: Mismatch, around: NoiseModel, params: Params) -> Gmm:
+    def compensated(self, gmm: Gmm, mismatch: Mismatch, noise_model: NoiseModel, params: Params) -> Gmm:
         clean, member = restored(params, "class_"), params["member"]
-        expansion = mismatch.expand(clean, around)
-        noisy, slopes = expansion.noisy, np.einsum("gii->gi", expansion.jacobians)
+        expansion = mismatch.expand(clean, noise_model)
+        noisy, gains = expansion.noisy, np.einsum("gii->gi", expansion.jacobians)
         least = LEAST_CORRELATION * np.sqrt(noisy.variances / clean.variances)
         # |A| N(A y + b; mu, V + Sv), with 1/A = Syx/Sx and Sv = A Sy A - Sx, is a Gaussian in y.
-        slopes = np.maximum(np.tile(slopes, gmm.dim // slopes.shape[1]), least)
-        uncertainty = np.maximum(noisy.variances - slopes**2 * clean.variances, 0)
-        means = slopes[member] * gmm.means + (noisy.means - slopes * clean.means)[member]
-        return replace(gmm, means=means, variances=slopes[member] ** 2 * gmm.variances + uncertainty[member])
+        gains = np.maximum(np.tile(gains, gmm.dim // gains.shape[1]), least)
+        uncertainty = np.maximum(noisy.variances - gains**2 * clean.variances, 0)
+        means = gains[member] * gmm.means + (noisy.means - gains * clean.means)[member]
+        return replace(gmm, means=means, variances=gains[member] ** 2 * gmm.variances + uncertainty[member])
 
 
 def merged(gmm: Gmm, member: Array) -> Gmm:

@@ -1,4 +1,4 @@
-"""Suiting a multi-condition model to one speaker's level of noise."""
+"""Adapting a multi-condition model to one speaker's level of noise."""
 
 from dataclasses import replace
 
@@ -20,7 +20,7 @@ from asr.system.system import System
 from compensation.quiet import quietest
 
 NEIGHBOUR = 0.3
-"""What a frame counts for at the levels next to its own."""
+"""The weight of a training frame at the noise levels next to its own."""
 
 
 def contrast(batch: Batch, info: FrameInfo) -> float:
@@ -41,7 +41,10 @@ class NoiseLevel(AdaptStage):
     prior_frames: float = Field(default=20.0, gt=0, description="Frames that a shared Gaussian counts for.")
 
     def fit(self, system: System, data: Dataset) -> Params:
-        """Speech that tuning holds out is left out, since the changes could not forget it."""
+        """Group the training speakers by `contrast`, and learn how the Gaussians differ in each group.
+
+        Speech that is held out for tuning is left out, since these arrays are not retrained without it.
+        """
         gmm, head, held = system.model.gmm, system.frontend.first(0), HeldOut.of(data)
 
         def measure(shard: Shard, raw: Batch) -> list[float]:
@@ -89,17 +92,17 @@ class NoiseLevel(AdaptStage):
         for name in ("means", "variances"):
             expect(params[name], self.levels, size, dim)
 
-    def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
+    def adapt(self, system: System, data: AdaptationData, params: Params) -> System:
         head = system.frontend.first(0)
         return system.with_gmm(
-            moved(system.model.gmm, contrast(evidence.speech.features(head), head.info), params)
+            moved(system.model.gmm, contrast(data.speech.features(head), head.info), params)
         )
 
 
-def moved(gmm: Gmm, heard: float, params: Params) -> Gmm:
-    """By a blend of the two levels on either side of the contrast that was heard."""
+def moved(gmm: Gmm, measured: float, params: Params) -> Gmm:
+    """The GMM for a speaker whose contrast is `measured`, interpolated between the two nearest levels."""
     steps = np.arange(len(params["contrasts"]))
-    shares = np.maximum(1 - np.abs(steps - np.interp(heard, params["contrasts"], steps)), 0)
+    shares = np.maximum(1 - np.abs(steps - np.interp(measured, params["contrasts"], steps)), 0)
     shifts, widths, factors = (np.tensordot(shares, params[k], 1) for k in ("means", "variances", "weights"))
     weights = gmm.weights * factors
     old, new = (np.add.reduceat(own, gmm.offsets[:-1]) for own in (gmm.weights, weights))

@@ -33,7 +33,7 @@ class VtsOptions(Options):
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    surroundings: NoiseModel
+    noise_model: NoiseModel
     expansion: Expansion
     posteriors: Posteriors
     """The codeword posteriors under the compensated codebook, with the utterance's log-likelihood."""
@@ -55,7 +55,7 @@ def estimate(frames: Array, info: FrameInfo, clean: Gmm, mismatch: Mismatch, ite
     variances = (len(quiet) * quiet.var(axis=0) + clean_variance) / (len(quiet) + 1)
     best = at(NoiseModel(_gain(frames, info, clean, mismatch), quiet.mean(axis=0)[: info.static], variances))
     for _ in range(iterations):
-        old, moments = best.surroundings, best.posteriors.moments(frames)
+        old, moments = best.noise_model, best.posteriors.moments(frames)
         channel, noise = _mean_steps(best.expansion, moments, clean_variance)
         ratios = _variance_ratios(best.expansion, moments)
         for size in 0.5 ** np.arange(HALVINGS):

@@ -13,9 +13,9 @@ QUIET_SHARE = 0.1
 
 
 def quietest(levels: Array, share: float = QUIET_SHARE) -> Array:
-    """The indices of that share of the frames, and at least one.
+    """The indices of the quietest `share` of the frames, and at least one.
 
-    Digital silence, whose frames all have the same least level, says nothing of the noise and is passed over.
+    Digital silence, whose frames all have the same lowest level, says nothing of the noise and is skipped.
     """
     order = np.argsort(levels, kind="stable")
     silent = int((levels == levels[order[0]]).sum())
@@ -33,10 +33,14 @@ def noise_means(batch: Batch, info: FrameInfo) -> Array:
 
 
 def above_noise(batch: Batch, info: FrameInfo) -> Array:
-    """How each frame and its neighbours stand above the noise, their slope, and a little of the noise."""
+    """(T, D') noise-aware features from which SPLICE and POF choose a frame's region.
+
+    They are a three-frame average minus the utterance's noise, the deltas of the first half of the
+    dimensions, and the first two dimensions of the noise.
+    """
     near, noise = stack_frames(batch, 3).reshape(len(batch.frames), 7, info.dim), noise_means(batch, info)
-    middle, slope = near[:, 2:5].mean(axis=1), (near[:, 4:] - near[:, :3]).mean(axis=1)
-    return np.hstack([middle - noise, slope[:, : (info.dim + 1) // 2], noise[:, :2]])
+    middle, delta = near[:, 2:5].mean(axis=1), (near[:, 4:] - near[:, :3]).mean(axis=1)
+    return np.hstack([middle - noise, delta[:, : (info.dim + 1) // 2], noise[:, :2]])
 
 
 def log_powers(info: FrameInfo, stage: str) -> Array:

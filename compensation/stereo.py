@@ -19,7 +19,10 @@ R = TypeVar("R")
 
 
 class StereoStage(PiecewiseStage):
-    """Clean utterances count as their own twins, so that clean speech is learnt to be left alone."""
+    """A mapping learnt from pairs of noisy and clean speech.
+
+    Clean utterances are paired with themselves, so that the mapping learns to leave clean speech alone.
+    """
 
     def place(self) -> Place:
         problem = (
@@ -41,19 +44,19 @@ def sum_pairs(data: Dataset, upstream: Frontend, count: Callable[[Batch, Array],
     """The sum over speakers of count(noisy frames, clean minus noisy frames)."""
 
     def count_shard(shard: Shard, noisy: Batch, clean: Batch) -> R:
-        gaps = noisy.with_frames(twin_frames(noisy, clean) - noisy.frames)
-        counts = (count(noisy.part(span), gaps.part(span).frames) for _, span in shard.spans())
+        differences = noisy.with_frames(twin_frames(noisy, clean) - noisy.frames)
+        counts = (count(noisy.part(span), differences.part(span).frames) for _, span in shard.spans())
         return reduce(add, counts)
 
     return data.sum(count_shard, data.shards, data.features(upstream), data.clean().features(upstream))
 
 
 def gap_moments(data: Dataset, upstream: Frontend, regions: Callable[[Batch], Posteriors]) -> Moments:
-    """Of clean minus noisy frames, in each region."""
-    return sum_pairs(data, upstream, lambda noisy, gaps: regions(noisy).moments(gaps))
+    """The statistics of clean minus noisy frames, in each region."""
+    return sum_pairs(data, upstream, lambda noisy, differences: regions(noisy).moments(differences))
 
 
 def shrunk_means(moments: Moments, prior: Array | None = None) -> Array:
-    """Each region's mean, with one frame of `prior` in it, which by default is the mean of all."""
+    """(K, D) each region's mean, smoothed with one frame of `prior`, which by default is the global mean."""
     prior = moments.sums.sum(axis=0) / moments.counts.sum() if prior is None else prior
     return (moments.sums + prior) / (moments.counts[:, None] + 1)

@@ -27,7 +27,7 @@ _SAMPLED = 200_000  # training frames that they are taken from
 
 
 class Normaliser(BatchedStage):
-    """A stage that measures a group of frames and then corrects them."""
+    """A stage that normalises frames by the statistics of their speaker or utterance."""
 
     scope: Scope = scope_option("The frames measured together.")
     skip_repeats: bool = Field(

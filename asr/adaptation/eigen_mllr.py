@@ -1,7 +1,8 @@
 """Eigenspaces of MLLR transforms, after Nguyen et al. (2001, 2002).
 
-Each row of a speaker's transform is multiplied by the Cholesky factor of the average G_i. Squared distance
-between the resulting points is then lost likelihood, so their principal directions are the likeliest ones.
+Each row of a training speaker's transform is multiplied by the Cholesky factor of the average G_i (see
+`rows`), and the rows are joined into a supervector. Squared distance between supervectors then measures lost
+likelihood, so their principal components are the directions that lose the least.
 """
 
 from typing import Literal
@@ -24,7 +25,11 @@ CHUNKS, SHRINKAGE, PRIOR_FRAMES = 3, 0.1, 100.0
 
 
 def discriminant_directions(chunks: Array, dims: int) -> tuple[Array, Array]:
-    """As `principal_directions`, of (S, chunks, K) points, preferring directions steady within a speaker."""
+    """The LDA counterpart of `principal_directions`, with speakers as the classes.
+
+    `chunks`, (S, chunks, K), holds a supervector for each part of each speaker's speech. Directions that vary
+    between speakers but not within one are preferred.
+    """
     speakers, count, _ = chunks.shape
     flat = chunks.reshape(speakers * count, -1)
     places, basis = principal_directions(flat, np.ones(len(flat)), min(3 * dims, len(flat) - speakers - 1))
@@ -50,7 +55,10 @@ class TransformSpace(Subspace):
         return 1
 
     def span(self, points: Array, frames: Array) -> tuple[Array, Array, Params]:
-        """From (S chunks, K) points: the speakers' coordinates, the (J, K) directions, and more to keep."""
+        """Learn the eigenspace from supervectors, (S chunks, K), and the frames behind each.
+
+        Returns the speakers' coordinates, (S, J), the directions, (J, K), and any further params to store.
+        """
         raise NotImplementedError
 
     def fit(self, system: System, data: Dataset) -> Params:
@@ -69,7 +77,7 @@ class TransformSpace(Subspace):
             changes = np.array([regress(own, PRIOR_FRAMES * prior, shared) for own in rows])
             return (changes[:, :, None] @ roots).ravel(), stats.counts.sum()
 
-        names, summaries = self.survey(system, data, summarise, self.chunks)
+        names, summaries = self.speaker_stats(system, data, summarise, self.chunks)
         places, basis, more = self.span(*map(np.array, zip(*summaries, strict=True)))
         rows = np.linalg.solve(roots.swapaxes(2, 3), basis.T.reshape(*roots.shape[:3], -1))
         return {
@@ -125,7 +133,7 @@ class PiecewiseEigenvoice(TransformSpace):
         default=2,
         ge=1,
         le=100,
-        description="Along the first direction; fewer if one would lack 2 dims speakers.",
+        description="Regions along the first direction; fewer if one would have under 2 x dims speakers.",
     )
 
     def span(self, points: Array, frames: Array) -> tuple[Array, Array, Params]:

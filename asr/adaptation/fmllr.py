@@ -28,6 +28,7 @@ def _natural_parameters(gmm: Gmm) -> Array:
 
 
 def frame_stats(gmm: Gmm, frames: Array, pdf_posteriors: Posteriors) -> RowStats:
+    """Accumulate fMLLR statistics from `frames`, (T, D), and their pdf posteriors."""
     used, frame = np.unique(pdf_posteriors.frame, return_inverse=True)
     frames = frames[used]
     posteriors = replace(pdf_posteriors, frame=frame).of_gaussians(gmm, frames)
@@ -36,7 +37,10 @@ def frame_stats(gmm: Gmm, frames: Array, pdf_posteriors: Posteriors) -> RowStats
 
 
 def model_prior(gmm: Gmm, shares: Array) -> RowStats:
-    """The statistics of one frame drawn from the Gaussians in these shares. Their optimum is [I 0]."""
+    """The expected fMLLR statistics of one frame drawn from the model, with Gaussian weights `shares`, (G,).
+
+    They are maximised by the identity [I 0], so adding a multiple of them acts as a conjugate prior.
+    """
     precisions = shares[:, None] / gmm.variances
     stats, diagonal = RowStats.of(1.0, gmm.means, precisions, precisions * gmm.means), np.arange(gmm.dim)
     stats.quadratic[:, diagonal, diagonal] += precisions.T @ gmm.variances
@@ -44,7 +48,10 @@ def model_prior(gmm: Gmm, shares: Array) -> RowStats:
 
 
 def solve_rows(stats: RowStats, start: Array, free: Array, sweeps: int = SWEEPS) -> Array:
-    """Maximise Q one row at a time. `start` is zero wherever `free` is false."""
+    """(D, D+1) the fMLLR transform, by `sweeps` passes of the row-by-row update (Gales 1998) from `start`.
+
+    Only the entries where `free`, (D, D+1), is true are estimated. `start` must be zero in the others.
+    """
     inverses, matrix = np.ascontiguousarray(stats.solve(np.eye(len(start) + 1), free)), start.copy()
     regressions = (inverses @ stats.linear[:, :, None])[:, :, 0].copy()
     cofactors = np.ascontiguousarray(np.linalg.inv(matrix[:, :-1]).T)
@@ -64,7 +71,10 @@ def _sweep(
     cofactors: Array,
     work: Array,
 ) -> None:
-    """`cofactors` is the transposed inverse of A, kept so by the Sherman-Morrison formula."""
+    """Update the rows of `matrix` in place. `inverses` holds the G_i^-1 and `regressions` the G_i^-1 k_i.
+
+    `cofactors` is the transposed inverse of A, and is kept up to date by the Sherman-Morrison formula.
+    """
     dim = len(matrix)
     direction, change, own = work[0], work[1], work[2]
     for step in range(sweeps * dim):
@@ -97,7 +107,7 @@ class TransformOptions(Options):
     """How a speaker's feature transform is estimated, in training and in recognition."""
 
     prior_frames: float = Field(
-        default=200.0, ge=1e-3, description="Imaginary frames from the model that hold the transform back."
+        default=200.0, ge=1e-3, description="Frames of prior that draw the transform to the identity."
     )
     ample_frames: float = Field(default=2000.0, ge=0, description="With less speech the prior grows.")
     min_frames: float = Field(default=50.0, gt=0, description="With less speech there is no transform.")
@@ -108,7 +118,10 @@ class TransformOptions(Options):
         return solve_rows(stats, start, free_entries(len(start), "full"))
 
     def refined(self, speaker: SpeakerState, label: str, stats: RowStats, prior: RowStats) -> SpeakerState:
-        """The speaker with the transform `label` estimated afresh, from statistics of its present output."""
+        """Re-estimate the speaker's transform `label`, from `stats` of the features that it now gives.
+
+        With under `min_frames` of speech the speaker is returned unchanged.
+        """
         if stats.count < self.min_frames:
             return speaker
         matrix = speaker.transforms.get(label, identity(len(stats.linear)))
@@ -138,10 +151,10 @@ class Fmllr(SpeakerAdapter, TransformOptions):
         expect(params["linear"], dim, dim + 1)
         expect(params["quadratic"], dim, dim + 1, dim + 1)
 
-    def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
-        posteriors, prior = evidence.pdf_posteriors(system, self.silence_weight), RowStats.from_params(params)
+    def adapt(self, system: System, data: AdaptationData, params: Params) -> System:
+        posteriors, prior = data.pdf_posteriors(system, self.silence_weight), RowStats.from_params(params)
         frontend, label = system.frontend.ending_in_transform()
         for _ in range(self.iterations):
-            stats = frame_stats(system.model.gmm, evidence.speech.features(frontend).frames, posteriors)
+            stats = frame_stats(system.model.gmm, data.speech.features(frontend).frames, posteriors)
             frontend = frontend.for_speaker(self.refined(frontend.speaker, label, stats, prior))
         return replace(system, frontend=frontend)

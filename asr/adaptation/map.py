@@ -17,16 +17,16 @@ VARIANCE_FLOOR = 0.1
 
 
 class Map(SpeakerAdapter):
-    """Moves only the Gaussians that were heard, so it suits minutes of transcribed speech."""
+    """MAP adaptation (Gauvain & Lee 1994). Unseen Gaussians stay put, so it needs minutes of speech."""
 
     name = "map"
-    prior_frames: float = Field(default=10.0, gt=0, description="Frames that the old Gaussian counts for.")
+    prior_frames: float = Field(default=10.0, gt=0, description="The prior's weight (tau), in frames.")
     variances: bool = Field(default=False, description="Adapt the variances too.")
     weights: bool = Field(default=False, description="Adapt the mixture weights too.")
     silence_weight: float = Field(default=0.0, ge=0, le=1, description="What a frame of silence counts for.")
 
-    def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
-        moments = evidence.posteriors(system, self.silence_weight).moments(evidence.frames(system))
+    def adapt(self, system: System, data: AdaptationData, params: Params) -> System:
+        moments = data.posteriors(system, self.silence_weight).moments(data.frames(system))
         return system.with_gmm(self.update(system.model.gmm, moments)) if moments.counts.any() else system
 
     def update(self, gmm: Gmm, moments: Moments) -> Gmm:
@@ -36,8 +36,8 @@ class Map(SpeakerAdapter):
             squares = (tau * (gmm.variances + gmm.means**2) + moments.squares) / total
             new = replace(new, variances=np.maximum(squares - new.means**2, VARIANCE_FLOOR * gmm.variances))
         if self.weights:
-            mass, heard = (
+            mass, seen = (
                 np.add.reduceat(v, gmm.offsets[:-1])[gmm.pdf] for v in (gmm.weights, moments.counts)
             )
-            new = replace(new, weights=(tau * gmm.weights + mass * moments.counts) / (tau + heard))
+            new = replace(new, weights=(tau * gmm.weights + mass * moments.counts) / (tau + seen))
         return new

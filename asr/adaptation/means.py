@@ -16,7 +16,7 @@ from asr.system.system import System
 class MeanStats:
     """Zeroth- and first-order statistics of the N Gaussians that the adaptation data occupies.
 
-    Shifting their means by s, (N, D), raises the auxiliary function by sum(pulls s - precisions s^2 / 2).
+    Shifting their means by s, (N, D), raises the auxiliary function by sum(gradients s - precisions s^2 / 2).
     """
 
     gaussians: Array
@@ -25,7 +25,7 @@ class MeanStats:
     """(N,) occupancies."""
     precisions: Array
     """(N, D) count / variance."""
-    pulls: Array
+    gradients: Array
     """(N, D) the sum of (frame - mean) / variance."""
 
     @classmethod
@@ -39,14 +39,14 @@ class MeanStats:
         )
 
     @classmethod
-    def heard(cls, system: System, data: AdaptationData, silence_weight: float = 0.0) -> "MeanStats":
+    def gather(cls, system: System, data: AdaptationData, silence_weight: float = 0.0) -> "MeanStats":
         return cls.of(system.model.gmm, data.frames(system), data.posteriors(system, silence_weight))
 
     def rows(self, gmm: Gmm, member: Array) -> RowStats:
         """MLLR statistics for the Gaussians where `member`, (G,), is true. They solve for W - [I 0]."""
         own = member[self.gaussians]
         means = gmm.means[self.gaussians[own]]
-        return RowStats.of(self.counts[own].sum(), means, self.precisions[own], self.pulls[own])
+        return RowStats.of(self.counts[own].sum(), means, self.precisions[own], self.gradients[own])
 
 
 def transform_shifts(means: Array, classes: Array, changes: Array) -> Array:

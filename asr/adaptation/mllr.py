@@ -1,4 +1,4 @@
-"""Linear regression of the means, over a tree of classes."""
+"""Maximum-likelihood linear regression (MLLR) of the means, over a regression class tree."""
 
 from dataclasses import replace
 
@@ -20,11 +20,15 @@ from asr.system.system import System
 def regress(
     stats: RowStats, prior: Array, centre: Array | None = None, structure: Structure = "full"
 ) -> Array:
-    """(D, D+1) the MAP rows (k_i + centre_i P_i)(G_i + P_i)^-1, where `prior` holds the P_i."""
+    """(D, D+1) the MAP estimate of a transform, with rows (k_i + centre_i P_i)(G_i + P_i)^-1.
+
+    `prior`, (D, D+1, D+1), holds each row's prior precision P_i. `centre` is the prior mean, by default zero.
+    """
     centre = np.zeros_like(stats.linear) if centre is None else centre
     total = replace(stats, quadratic=stats.quadratic + prior)
     return (
-        centre + total.solve(stats.slope(centre)[:, :, None], free_entries(len(centre), structure))[:, :, 0]
+        centre
+        + total.solve(stats.gradient(centre)[:, :, None], free_entries(len(centre), structure))[:, :, 0]
     )
 
 
@@ -42,7 +46,7 @@ class Mllr(SpeakerAdapter):
     ample_frames: float = Field(default=2000.0, ge=0, description="With less speech the prior grows.")
     min_frames: float = Field(default=100.0, gt=0, description="With less speech there is no transform.")
     prior_frames: float = Field(
-        default=1.0, ge=1e-6, description="Imaginary frames that hold each transform to its parent's."
+        default=1.0, ge=1e-6, description="Frames of prior that draw a transform to its parent's."
     )
     silence_weight: float = Field(default=0.0, ge=0, le=1, description="What a frame of silence counts for.")
 
@@ -56,12 +60,12 @@ class Mllr(SpeakerAdapter):
         expect_indices(params["leaf"], len(gmm.weights), 0, nodes)
         expect(params["prior"], gmm.dim, gmm.dim + 1, gmm.dim + 1)
 
-    def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
-        shifts = self.shifts(system.model.gmm, MeanStats.heard(system, evidence, self.silence_weight), params)
+    def adapt(self, system: System, data: AdaptationData, params: Params) -> System:
+        shifts = self.shifts(system.model.gmm, MeanStats.gather(system, data, self.silence_weight), params)
         return shifted(system, shifts)
 
     def shifts(self, gmm: Gmm, stats: MeanStats, params: Params) -> Array:
-        """(G, D). Each Gaussian takes the transform of its deepest ancestor that has enough frames."""
+        """(G, D) the shift of each mean, by the transform of its deepest ancestor with enough frames."""
         weight = self.prior_frames + further_prior(stats.counts.sum(), self.ample_frames)
         parents, prior = params["parent"].tolist(), weight * params["prior"]
         changes: list[Array] = []
@@ -99,5 +103,5 @@ class Maplr(Mllr):
     full_frames: float = Field(default=0.0, ge=0, description="With less speech the transform is diagonal.")
     min_frames: float = Field(default=20.0, gt=0, description="With less speech there is no transform.")
     prior_frames: float = Field(
-        default=500.0, ge=1e-6, description="Imaginary frames that hold each transform to its parent's."
+        default=500.0, ge=1e-6, description="Frames of prior that draw a transform to its parent's."
     )

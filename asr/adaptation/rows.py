@@ -52,7 +52,7 @@ class RowStats(Additive):
         """The statistics after every extended input z is replaced by `square` @ z. `square` is (D+1, D+1)."""
         return RowStats(self.count, self.linear @ square.T, square @ self.quadratic @ square.T)
 
-    def slope(self, matrix: Array) -> Array:
+    def gradient(self, matrix: Array) -> Array:
         """(D, D+1) the gradient of Q at W = `matrix`, without the Jacobian term."""
         return self.linear - (self.quadratic @ matrix[:, :, None])[:, :, 0]
 

@@ -1,7 +1,8 @@
-"""Adapting within a few directions that tell the training speakers apart: the eigenvoice family's core.
+"""The core of the eigenvoice family: adapting within a subspace that is learnt from the training speakers.
 
-The means move by sum_j c_j E_j. The directions E_j are scaled so that the training speakers' coordinates
-have unit variance, and the origin is the unadapted model. Then Q(c) - Q(0) = b'c - c'Hc / 2 (Kuhn 2000).
+The means move by sum_j c_j E_j, for J directions E_j and a speaker's coordinates c. The origin is the
+unadapted model, and the directions are scaled so that the training speakers' coordinates have unit variance.
+The auxiliary function is quadratic: Q(c) - Q(0) = b'c - c'Hc / 2 (Kuhn 2000).
 """
 
 import math
@@ -34,41 +35,47 @@ FEWEST_SPEAKERS, FEWEST_WORDS, FEWEST_FRAMES = 3, 3, 30
 
 @dataclass(frozen=True, eq=False)
 class Equations(Additive):
+    """The normal equations H c = b for a speaker's coordinates, accumulated over `frames` frames."""
+
     frames: float
     curvature: Array
     """(J, J) H."""
-    slope: Array
+    gradient: Array
     """(J,) b."""
 
     @classmethod
     def of(cls, stats: MeanStats, directions: Array) -> "Equations":
-        """`directions`, (N, D, J), are those of the occupied Gaussians."""
+        """Accumulate from `stats` and the `directions`, (N, D, J), of its N occupied Gaussians."""
         flat = directions.reshape(-1, directions.shape[2])
         weighted = flat * np.sqrt(stats.precisions, dtype=np.float32).reshape(-1, 1)
-        slope = stats.pulls.astype(np.float32).ravel() @ flat
-        return cls(stats.counts.sum(), (weighted.T @ weighted).astype(np.float64), slope.astype(np.float64))
+        gradient = (stats.gradients.astype(np.float32).ravel() @ flat).astype(np.float64)
+        return cls(stats.counts.sum(), (weighted.T @ weighted).astype(np.float64), gradient)
 
     def without(self, part: "Equations") -> "Equations":
-        return Equations(self.frames - part.frames, self.curvature - part.curvature, self.slope - part.slope)
+        curvature, gradient = self.curvature - part.curvature, self.gradient - part.gradient
+        return Equations(self.frames - part.frames, curvature, gradient)
 
     def gain(self, coordinates: Array) -> float:
-        return float(coordinates @ (self.slope - self.curvature @ coordinates / 2))
+        return float(coordinates @ (self.gradient - self.curvature @ coordinates / 2))
 
     def solve(self, prior: float, used: Array | slice = slice(None)) -> Array:
         """(J,) the best coordinates, zero outside `used`. `prior` is their precision."""
-        found, curvature = np.zeros(len(self.slope)), self.curvature[used][:, used]
-        found[used] = np.linalg.solve(curvature + prior * np.eye(len(curvature)), self.slope[used])
+        found, curvature = np.zeros(len(self.gradient)), self.curvature[used][:, used]
+        found[used] = np.linalg.solve(curvature + prior * np.eye(len(curvature)), self.gradient[used])
         return found
 
 
 def confidences(words: Sequence[Equations], solve: Callable[[Equations], Array]) -> Array:
-    """Each word's gain a frame under the speaker as judged without it, after Nguyen et al. (2001)."""
+    """Each word's gain in log-likelihood per frame, with coordinates estimated from the other words alone.
+
+    A misrecognised word tends to lose likelihood (after Nguyen et al. 2001).
+    """
     total = reduce(add, words)
     return np.array([word.gain(solve(total.without(word))) / word.frames for word in words])
 
 
 def trusted(words: Sequence[Equations], solve: Callable[[Equations], Array]) -> list[Equations]:
-    """Without the words of negative confidence: the worst first, and at most half of the frames."""
+    """Drop the words of negative confidence, worst first, but never more than half of the frames."""
     if len(words) < FEWEST_WORDS:
         return list(words)
     scores = confidences(words, solve)
@@ -78,7 +85,10 @@ def trusted(words: Sequence[Equations], solve: Callable[[Equations], Array]) -> 
 
 
 def principal_directions(points: Array, weights: Array, dims: int) -> tuple[Array, Array]:
-    """Coordinates (S, J) of unit weighted variance, and directions (J, K), that best fit `points`."""
+    """Weighted PCA, about the origin, of the supervectors `points`, (S, K).
+
+    Returns coordinates, (S, J), of unit weighted variance, and at most `dims` directions, (J, K).
+    """
     roots = np.sqrt(weights / weights.sum())
     values, vectors = np.linalg.eigh(np.outer(roots, roots) * (points @ points.T))
     top = vectors[:, values > 1e-6 * values[-1]][:, ::-1][:, :dims]
@@ -99,11 +109,11 @@ class Subspace(SpeakerAdapter):
     max_speakers: int = Field(default=500, ge=3, le=5000, description="Most training speakers to learn from.")
 
     def directions(self, gmm: Gmm, gaussians: Array, params: Params) -> Array:
-        """(N, D, J) float32."""
+        """(N, D, J) float32: how the means of these N Gaussians move with each coordinate."""
         raise NotImplementedError
 
     def shifts(self, gmm: Gmm, coordinates: Array, params: Params) -> Array:
-        """(G, D)."""
+        """(G, D) the shift of every mean for a speaker with these `coordinates`, (J,)."""
         raise NotImplementedError
 
     @property
@@ -113,12 +123,12 @@ class Subspace(SpeakerAdapter):
     def locate(self, equations: Equations, params: Params) -> Array:
         return equations.solve(self.prior)
 
-    def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
-        gmm, frames, posteriors = system.model.gmm, evidence.frames(system), evidence.posteriors(system)
+    def adapt(self, system: System, data: AdaptationData, params: Params) -> System:
+        gmm, frames, posteriors = system.model.gmm, data.frames(system), data.posteriors(system)
         if not len(posteriors.frame):
             return system
         by_word = self.per_utterance() if self.confidence is None else self.confidence
-        starts = evidence.alignment.words(system.model.tying).start if by_word else np.zeros(1)
+        starts = data.alignment.words(system.model.tying).start if by_word else np.zeros(1)
         pieces = [MeanStats.of(gmm, frames, part) for part in _split(posteriors, starts)]
         words = [Equations.of(stats, self.directions(gmm, stats.gaussians, params)) for stats in pieces]
         total = reduce(add, trusted(words, lambda others: self.locate(others, params)))
@@ -134,10 +144,14 @@ class Subspace(SpeakerAdapter):
             Plot(title, "first", "second", (series,), "In standard deviations of the training speakers."),
         )
 
-    def survey(
+    def speaker_stats(
         self, system: System, data: Dataset, summarise: Callable[[MeanStats], R], chunks: int = 1
     ) -> tuple[Array, list[R]]:
-        """Training speakers' names, and the summaries of each one's speech in that many equal chunks."""
+        """Accumulate statistics for up to `max_speakers` training speakers, and `summarise` them.
+
+        Each speaker's speech is cut into `chunks` equal parts. Returns the speakers' names, and one flat list
+        of the parts' summaries, speaker by speaker.
+        """
         model, step = system.model, math.ceil(len(data.speakers) / self.max_speakers)
         chosen = {speaker.key for speaker in data.speakers[::step]}
 
@@ -168,7 +182,7 @@ class Subspace(SpeakerAdapter):
 
 
 def _split(posteriors: Posteriors, starts: Array) -> list[Posteriors]:
-    """The entries of each run of frames that has any."""
+    """Split posteriors into the runs of frames that begin at `starts`, leaving out empty runs."""
     if len(starts) < 2:
         return [posteriors]
     order = np.argsort(posteriors.frame, kind="stable")

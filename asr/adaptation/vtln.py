@@ -38,8 +38,8 @@ class Vtln(SpeakerAdapter, WarpOptions):
         for name in ("means", "variances") if params else ():
             expect(params[name], system.model.tying.roots[-1], system.frontend.statics().info.dim)
 
-    def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
-        trials = self.try_warps(system, evidence, self.grid) if params else None
+    def adapt(self, system: System, data: AdaptationData, params: Params) -> System:
+        trials = self.try_warps(system, data, self.grid) if params else None
         if trials is None:
             return system
         speaker = replace(system.frontend.speaker, warp=trials.best_warp(params))

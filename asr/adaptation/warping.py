@@ -1,8 +1,8 @@
-"""Choosing a speaker's frequency warp (Lee & Rose 1996).
+"""Choosing a speaker's VTLN warp factor by a grid search (Lee & Rose 1996).
 
-Warps are judged on the static features, standardised so that none gains by shrinking them, against one
-Gaussian for each state of each phone. A richer model has learnt every length of vocal tract and so tells
-them apart less well (Welling, Kanthak & Ney 1999).
+Each warp is scored on the static features, standardised so that no warp gains likelihood just by shrinking
+them. The target model has one Gaussian for each monophone state: a richer model has learnt every length of
+vocal tract, and so tells them apart less well (Welling, Kanthak & Ney 1999).
 """
 
 from dataclasses import dataclass
@@ -25,8 +25,8 @@ from asr.system.stage import Options
 from asr.system.system import System
 
 GRID_STEP = 0.06
-PULL_TO_ONE = 500.0
-"""The prior's log-density is -PULL_TO_ONE (warp - 1)^2, which some 20 frames of speech outweigh."""
+PRIOR_WEIGHT = 500.0
+"""The prior's log-density is -PRIOR_WEIGHT (warp - 1)^2, which some 20 frames of speech outweigh."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +40,10 @@ class Trials:
         precisions = 1 / target["variances"]
         pull = target["means"] * precisions
         fits = [np.vdot(m.sums, pull) - np.vdot(m.squares, precisions) / 2 for m in self.moments]
-        return np.array(fits) - PULL_TO_ONE * (self.warps - 1) ** 2
+        return np.array(fits) - PRIOR_WEIGHT * (self.warps - 1) ** 2
 
     def best_moments(self, target: Params | None) -> Moments:
-        """With no target, those of the warp nearest to 1."""
+        """The statistics of the best warp under `target`, or with no target, of the warp nearest to 1."""
         return self.moments[np.argmax(-abs(self.warps - 1) if target is None else self.scores(target))]
 
     def best_warp(self, target: Params) -> float:
@@ -74,18 +74,18 @@ class WarpOptions(Options):
         count = max(round((self.highest - self.lowest) / GRID_STEP) + 1, 3)
         return np.linspace(self.lowest, self.highest, count).round(6)
 
-    def try_warps(self, system: System, evidence: AdaptationData, warps: Array) -> Trials | None:
-        """None if there is too little speech, or no audio. Each spectrum is computed once."""
-        chosen = self._enough(system, evidence)
+    def try_warps(self, system: System, data: AdaptationData, warps: Array) -> Trials | None:
+        """One speaker's statistics under each of `warps`, or None with too little speech or no audio."""
+        chosen = self._pick_utterances(system, data)
         if not chosen or not system.frontend.source.stage.reads_audio:
             return None
         tying, statics = system.model.tying, system.frontend.statics()
-        evidence = evidence.select(chosen)
-        pdfs = evidence.pdf_posteriors(system)
+        data = data.select(chosen)
+        pdfs = data.pdf_posteriors(system)
         states = Posteriors(
             np.arange(len(pdfs.frame)), tying.pdf_root[pdfs.index], pdfs.weight, int(tying.roots[-1])
         )
-        signals = list(evidence.speech.signals(statics.rate))
+        signals = list(data.speech.signals(statics.rate))
         moments = []
         for warp in warps.tolist():
             warped = statics.for_speaker(SpeakerState(warp))
@@ -93,9 +93,9 @@ class WarpOptions(Options):
             moments.append(states.moments((frames - frames.mean(axis=0)) / (frames.std(axis=0) + 1e-6)))
         return Trials(warps, moments)
 
-    def _enough(self, system: System, evidence: AdaptationData) -> list[int]:
+    def _pick_utterances(self, system: System, data: AdaptationData) -> list[int]:
         """Evenly spaced utterances with about `max_frames` of speech."""
-        spoken = np.diff(np.searchsorted(evidence.pdf_posteriors(system).frame, evidence.alignment.bounds))
+        spoken = np.diff(np.searchsorted(data.pdf_posteriors(system).frame, data.alignment.bounds))
         if spoken.sum() < self.min_frames:
             return []
         usable = np.flatnonzero(spoken)
@@ -105,14 +105,17 @@ class WarpOptions(Options):
     def training_trials(
         self, system: System, data: Dataset, alignments: Sharded[Alignment], warps: Array | None = None
     ) -> Sharded[dict[str, Trials]]:
-        """By `Speaker.key`, for those with enough speech. With no `warps`, each has only its own."""
+        """`try_warps` for each training speaker with enough speech, keyed by `Speaker.key`.
+
+        With no `warps`, each speaker is tried only at the warp that it already has.
+        """
 
         def try_shard(shard: Shard, alignment: Alignment) -> dict[str, Trials]:
             found = {}
             for speaker, span in shard.spans():
-                evidence = AdaptationData(Speech(speaker), alignment.part(span))
+                aligned = AdaptationData(Speech(speaker), alignment.part(span))
                 own = system.speakers.get(speaker.key, SpeakerState()).warp or 1.0
-                if trials := self.try_warps(system, evidence, np.array([own]) if warps is None else warps):
+                if trials := self.try_warps(system, aligned, np.array([own]) if warps is None else warps):
                     found[speaker.key] = trials
             return found
 
@@ -120,9 +123,10 @@ class WarpOptions(Options):
 
 
 def fit_target(data: Dataset, trials: Sharded[dict[str, Trials]], rounds: int) -> Params:
-    """The Gaussians of unwarped speech, then for some rounds those of each speaker's best warp.
+    """Train the target model that warps are scored against, as its "means" and "variances".
 
-    Empty if no speaker could be tried.
+    It starts from unwarped speech, and is re-estimated `rounds` times on each speaker's best warp. The result
+    is empty if no speaker had enough speech.
     """
 
     def refit(target: Params | None) -> Params:

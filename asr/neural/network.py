@@ -20,7 +20,10 @@ BLOCK = 1024
 
 
 def forward(layers: Sequence[Array], inputs: Array, activation: Activation = "relu") -> list[Array]:
-    """The inputs and then each layer's units, all with their constant. The last layer is linear."""
+    """Run `inputs`, (N, D), through the network. Returns the inputs and each layer's activations.
+
+    Each has a constant 1 as column 0. The last layer is linear.
+    """
     found = [np.hstack([np.ones((len(inputs), 1), inputs.dtype), inputs])]
     for number, matrix in enumerate(layers, 1):
         units = found[-1] @ matrix
@@ -38,7 +41,7 @@ class TandemFeatures(FrameMap):
     dim: int = Field(ge=1, description="Dimensions appended.")
     context: int = Field(ge=0, le=20, description="Frames on each side.")
     stride: int = Field(ge=1, le=20, description="Distance between those frames.")
-    activation: Activation = Field(description="Of the hidden layers.")
+    activation: Activation = Field(description="Activation function of the hidden layers.")
 
     def describe(self, info: FrameInfo) -> FrameInfo:
         return Affine(dim=info.dim + self.dim).describe(info)

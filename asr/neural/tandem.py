@@ -11,7 +11,7 @@ from asr.arrays import Array
 from asr.errors import AsrError
 from asr.neural.network import TandemFeatures
 from asr.neural.scorers import ScorerOptions, decorrelated, standardised
-from asr.neural.tandem_adapter import remembering_inner_model
+from asr.neural.tandem_adapter import with_inner_model
 from asr.phones.labels import aligned_labels
 from asr.phones.sample import Sample, count_labels, draw_sample
 from asr.runtime.pool import Threads
@@ -27,9 +27,9 @@ from asr.system.system import System
 from asr.training.trainer import Schedule, Trainer
 
 SILENCE_SHARE = 0.15
-"""The most frames of silence in the sample, for each frame of speech."""
+"""The training sample has at most this many frames of silence for each frame of speech."""
 WIDEST_INPUT, MOST_VALUES = 2000, 300_000_000
-"""Of one example, and of all the examples' windows together."""
+"""Limits on the number of input values in one example, and in all the examples together."""
 
 
 class Tandem(TrainStage, Schedule, ScorerOptions):
@@ -42,7 +42,7 @@ class Tandem(TrainStage, Schedule, ScorerOptions):
     dim: int = Field(default=25, ge=1, le=500, description="Dimensions appended, if the scores have so many.")
     context: int = Field(default=2, ge=0, le=20, description="Frames on each side that the classifier reads.")
     stride: int = Field(default=3, ge=1, le=20, description="Distance between those frames.")
-    frames: int = Field(default=1_500_000, ge=1000, description="About the most that it is trained on.")
+    frames: int = Field(default=1_500_000, ge=1000, description="Most frames to train on, roughly.")
     iterations: int = Field(default=2, ge=1, le=1000, description="EM iterations on the new features.")
     alignments: int = Field(default=0, ge=0, le=1000, description="Times that Viterbi training realigns.")
 
@@ -66,13 +66,16 @@ class Tandem(TrainStage, Schedule, ScorerOptions):
         moved = replace(system, frontend=frontend, acoustic=None).noting(*notes)
         model = replace(system.model, gmm=Trainer(system, data, self).carry_over(moved))
         trained = Trainer(replace(moved, acoustic=model), data, self, align(system, data)).run(self.name)
-        return remembering_inner_model(trained, system.model) if self.adapted else trained
+        return with_inner_model(trained, system.model) if self.adapted else trained
 
     def _features(self, dim: int) -> TandemFeatures:
         return TandemFeatures(dim=dim, context=self.context, stride=self.stride, activation=self.activation)
 
     def _sample(self, system: System, data: Dataset) -> Sample:
-        """Labelled with pdfs. A classifier cannot forget, so speech that tuning holds out is left out."""
+        """Draw the classifier's training examples, labelled with their aligned pdfs.
+
+        Speech that is held out for tuning is left out, since the classifier is not retrained without it.
+        """
         tying, width = system.model.tying, system.frontend.info.dim * (2 * self.context + 1)
         features, held = features_of(system, data), HeldOut.of(data)
 

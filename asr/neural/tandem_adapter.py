@@ -1,4 +1,4 @@
-"""fMLLR beneath a tandem classifier, so that it reads speaker-adapted features as it did in training."""
+"""fMLLR applied before a tandem classifier, so that it reads speaker-adapted features as in training."""
 
 from dataclasses import fields, replace
 
@@ -19,13 +19,13 @@ from asr.system.system import System
 PART = "tandem"
 
 
-def remembering_inner_model(system: System, inner: AcousticModel) -> System:
-    """`inner` is the model of the classifier's input, which speakers' transforms are estimated against."""
+def with_inner_model(system: System, inner: AcousticModel) -> System:
+    """Store `inner`, the model of the classifier's input, which fMLLR transforms are estimated against."""
     arrays = {field.name: getattr(inner.gmm, field.name) for field in fields(Gmm)}
     return replace(system, parts={**system.parts, PART: arrays | {"trees": inner.tying.nodes}})
 
 
-def _beneath(system: System) -> System:
+def _inner_system(system: System) -> System:
     """The system up to the classifier's input."""
     places = [i for i, step in enumerate(system.frontend.steps) if isinstance(step.stage, TandemFeatures)]
     if PART not in system.parts or not places:
@@ -49,15 +49,15 @@ class TandemFmllr(Fmllr):
         return Place(needs={"adapted tandem": needs}, makes=("adapted",), otherwise="fmllr")
 
     def fit(self, system: System, data: Dataset) -> Params:
-        return super().fit(_beneath(system), data)
+        return super().fit(_inner_system(system), data)
 
     def check_params(self, system: System, params: Params) -> None:
-        super().check_params(_beneath(system), params)
+        super().check_params(_inner_system(system), params)
 
-    def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
-        inner = _beneath(system)
+    def adapt(self, system: System, data: AdaptationData, params: Params) -> System:
+        inner = _inner_system(system)
         below, above = (
-            super().adapt(inner, evidence, params).frontend,
+            super().adapt(inner, data, params).frontend,
             system.frontend.steps[len(inner.frontend.steps) :],
         )
         # A transform of the classifier's output was estimated for its old input.

@@ -10,16 +10,16 @@ from asr.arrays import Array
 
 STEP_SECONDS = 0.1
 MARGIN, FIRST_WINDOW, GROWTH, LONGEST_WINDOW = 5, 20, 5, 150
-"""In steps."""
+"""Sizes of the search window, in steps of STEP_SECONDS. No change is placed within MARGIN of its ends."""
 CLUSTER_PENALTY = 4.0
 RIDGE = 1e-3
-"""Of the covariance of all the frames."""
+"""The share of the covariance of all the frames that is added to every segment's covariance."""
 BLOCKS = (128, 512, 2048)
 """Neighbours are clustered first, in blocks of these sizes in turn, so time and memory grow linearly."""
 
 
 def scatter(cepstra: Array) -> Array:
-    """(..., T, D) -> (..., D+1, D+1)."""
+    """The scatter matrix, (..., D+1, D+1), of `cepstra`, (..., T, D)."""
     extended = np.concatenate([np.ones((*cepstra.shape[:-1], 1)), cepstra], axis=-1)
     return extended.swapaxes(-1, -2) @ extended
 
@@ -53,11 +53,11 @@ def cluster_scatters(scatters: Array, penalty: float = CLUSTER_PENALTY) -> Array
 
     Speakers are numbered as they appear, and empty segments join the first.
     """
-    labels, heard = np.zeros(len(scatters), np.int64), np.flatnonzero([s[0, 0] for s in scatters])
-    if not len(heard):
+    labels, filled = np.zeros(len(scatters), np.int64), np.flatnonzero([s[0, 0] for s in scatters])
+    if not len(filled):
         return labels
-    groups = scatters[heard] + scatters[heard, :1, :1] * _ridge(scatters.sum(axis=0))
-    labels[heard] = np.arange(len(heard))
+    groups = scatters[filled] + scatters[filled, :1, :1] * _ridge(scatters.sum(axis=0))
+    labels[filled] = np.arange(len(filled))
     for size in BLOCKS:
         starts = range(0, len(groups), size)
         heads = np.concatenate([first + _merge(groups[first : first + size], penalty) for first in starts])
@@ -67,7 +67,11 @@ def cluster_scatters(scatters: Array, penalty: float = CLUSTER_PENALTY) -> Array
 
 
 def _merge(groups: Array, penalty: float) -> Array:
-    """The first member of each group's cluster, whose scatter becomes that of the whole cluster."""
+    """Cluster the scatters bottom-up while BIC favours a merge. Returns each one's cluster, (N,).
+
+    A cluster is named by the index of its first member, whose entry in `groups` is overwritten with the
+    cluster's scatter.
+    """
     heads, costs = np.arange(len(groups)), _cost(groups)
     gains = np.full((len(groups), len(groups)), np.inf)
 

@@ -1,4 +1,4 @@
-"""Sharing a long recording's transcript out among its parts, by one search through all of it."""
+"""Long-audio alignment: dividing a transcript among a recording's parts, by one search through them all."""
 
 from collections.abc import Sequence
 from dataclasses import replace

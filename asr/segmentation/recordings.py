@@ -10,7 +10,7 @@ from asr.corpus.utterance import Utterance
 from asr.errors import AsrError
 from asr.segmentation.bic import cluster_scatters
 from asr.segmentation.pauses import PER_SECOND, cut_at_pauses, levels_of
-from asr.segmentation.speakers import voice_statistics
+from asr.segmentation.speakers import speaker_scatters
 from asr.system.frontend import Frontend
 from asr.system.speech import Speaker, Speech
 
@@ -35,7 +35,7 @@ class Recordings:
         return Speech([self.samples[round(start * rate) : round(end * rate)] for start, end in spans])
 
     def trimmed(self, whole: Utterance) -> Utterance | None:
-        """Without padding or long silence at its ends, which would skew normalisation. None if all silent."""
+        """Trim padding and long silence, which skew normalisation, from both ends. None if all silent."""
         levels = self._levels(whole)
         if not (spans := cut_at_pauses(levels, _LONE_MARGIN)):
             return None
@@ -48,7 +48,7 @@ class Recordings:
             span_of(whole, a / PER_SECOND, b / PER_SECOND) for a, b in cut_at_pauses(self._levels(whole))
         ]
         head = self.frontend.first(0)
-        scatters = [voice_statistics(self.speech([part]).features(head), head.info)[0] for part in parts]
+        scatters = [speaker_scatters(self.speech([part]).features(head), head.info)[0] for part in parts]
         labels = cluster_scatters(np.array(scatters)).tolist()
         names: dict[int, str] = {}
         return [

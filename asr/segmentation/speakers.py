@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 CEPSTRA = 13
 
 
-def voice_statistics(batch: Batch, info: FrameInfo) -> Array:
+def speaker_scatters(batch: Batch, info: FrameInfo) -> Array:
     """What `cluster_scatters` needs of each utterance: the scatter of its first cepstra, not normalised."""
     count = min(info.dim, CEPSTRA)
     cosines = np.cos(np.pi / info.dim * np.outer(np.arange(info.dim) + 0.5, np.arange(count)))
@@ -29,14 +29,14 @@ def clustered(data: Dataset, head: Frontend, penalty: float) -> list[Utterance]:
     """The utterances, with `speaker` set to a cluster. Each condition is clustered by itself."""
     info, utterances = head.info, list(data.utterances)
     scatters = np.concatenate(
-        list(data.map(lambda batch: voice_statistics(batch, info), data.features(head)))
+        list(data.map(lambda batch: speaker_scatters(batch, info), data.features(head)))
     )
     for condition in {u.condition for u in utterances}:
         members = [i for i, u in enumerate(utterances) if u.condition == condition]
         for i, label in zip(members, cluster_scatters(scatters[members], penalty).tolist(), strict=True):
             utterances[i] = replace(utterances[i], speaker=f"cluster {label + 1}")
     log.info(
-        "%d utterances fall into %d clusters of like voices",
+        "%d utterances fall into %d speaker clusters",
         len(utterances),
         len({u.speaker for u in utterances}),
     )

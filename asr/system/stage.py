@@ -108,6 +108,6 @@ class AdaptStage(Stage):
         """Tables and figures about what was fitted, for the report."""
         return ()
 
-    def adapt(self, system: System, evidence: AdaptationData, params: Params) -> System:
+    def adapt(self, system: System, data: AdaptationData, params: Params) -> System:
         """The system with its Gaussians, or its front-end's speaker state, changed."""
         raise NotImplementedError

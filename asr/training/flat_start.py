@@ -19,15 +19,15 @@ from asr.training.trainer import Schedule, Trainer, first_model
 
 SILENCE_STATES = 3
 QUIET = 0.3
-"""Frames in this lowest share of an utterance's range of levels are first taken for silence."""
+"""The flat start takes frames in this lowest share of an utterance's range of levels for silence."""
 
 
 def _stretch(states: Array, n_frames: int) -> Array:
     return states[np.arange(n_frames) * len(states) // max(n_frames, 1)]
 
 
-def _first_guess(tying: Tying, lexicon: Lexicon, shard: Shard, batch: Batch, levels: Array) -> Alignment:
-    """Quiet frames are silence, and the transcript's states share the others equally."""
+def _equal_alignment(tying: Tying, lexicon: Lexicon, shard: Shard, batch: Batch, levels: Array) -> Alignment:
+    """The flat start's alignment: quiet frames are silence, and the rest are shared equally among states."""
     index = {phone: i for i, phone in enumerate(tying.phones)}
     pdf, silence = (
         np.full(len(batch.frames), -1, np.int32),
@@ -42,8 +42,8 @@ def _first_guess(tying: Tying, lexicon: Lexicon, shard: Shard, batch: Batch, lev
         if stop - start < max(len(states), 1):
             continue
         level = levels[start:stop]
-        heard = np.sort(level[np.diff(level, prepend=np.inf) != 0])  # digital silence counts once
-        low, high = heard[[len(heard) // 20, -1 - len(heard) // 20]]
+        distinct = np.sort(level[np.diff(level, prepend=np.inf) != 0])  # digital silence counts once
+        low, high = distinct[[len(distinct) // 20, -1 - len(distinct) // 20]]
         loud = (level > low + QUIET * (high - low)) & bool(len(states))
         loud |= loud.sum() < len(states)
         pdf[start:stop][loud] = _stretch(states, loud.sum())
@@ -64,7 +64,7 @@ class _FlatStart(TrainStage, Schedule):
         head, features = system.frontend.first(0), data.features(system.frontend)
 
         def guess(shard: Shard, batch: Batch, raw: Batch) -> Alignment:
-            return _first_guess(tying, lexicon, shard, batch, head.info.loudness(raw.frames))
+            return _equal_alignment(tying, lexicon, shard, batch, head.info.loudness(raw.frames))
 
         alignments = data.sharded(guess, data.shards, features, data.features(head))
         model = first_model(tying, data, features, alignments)
@@ -80,7 +80,7 @@ class Monophone(_FlatStart):
     subset_minutes: float | None = Field(
         default=None,
         gt=0,
-        description="A much larger corpus is begun on this much, and ends with 3 iterations on all."
+        description="A much larger corpus is trained on this many minutes, then 3 iterations on all."
         " Left out: a third of it, from 15 to 40.",
     )
 

@@ -19,13 +19,13 @@ class Pronunciations(TrainStage):
     """Learns how often each pronunciation is used, and how often a pause follows it."""
 
     name = "pronunciations"
-    smoothing: float = Field(default=2.0, gt=0, description="Imaginary uses of each pronunciation.")
+    smoothing: float = Field(default=2.0, gt=0, description="Prior count added to each pronunciation.")
 
     def train(self, system: System, data: Dataset) -> System:
         tying, lexicon = system.model.tying, system.lexicon
 
         def count(alignment: Alignment) -> Counter[tuple[str, tuple[str, ...], str]]:
-            """What follows each use. An utterance's last word says nothing about pauses between words."""
+            """Count each pronunciation by what follows it: a pause, a word, or the utterance's end."""
             words = alignment.words(tying)
             last, paused = np.diff(words.utterance, append=-1) != 0, np.roll(words.start, -1) > words.stop
             follows = np.where(last, "end", np.where(paused, "pause", "word")).tolist()

@@ -18,18 +18,24 @@ from asr.training.trainer import Schedule, Trainer, first_model
 LONGEST = 100
 """Frames. Longer phones count as this long."""
 POOLED_PHONES = 20
-"""Each phone's durations are mixed with this many drawn from all phones, which steadies the rare ones."""
+"""Each phone's duration histogram is smoothed with this many counts from that of all phones."""
 
 
 def state_counts(durations: Array, frames_per_state: float, fewest: Array, most: int) -> Array:
-    """From each phone's median duration. `durations` counts uses by (phone, frames)."""
+    """Each phone's number of states: its median duration over `frames_per_state`, within the limits.
+
+    `durations`, (phones, LONGEST + 1), is a histogram of each phone's length in frames.
+    """
     pooled = durations + POOLED_PHONES * durations.sum(axis=0) / max(durations.sum(), 1)
     median = np.argmax(pooled.cumsum(axis=1) > pooled.sum(axis=1, keepdims=True) / 2, axis=1)
     return np.maximum(np.minimum(median // frames_per_state, most), fewest).astype(np.int64)
 
 
 def restretched(alignment: Alignment, old: Tying, new: Tying) -> Alignment:
-    """Each phone's frames shared equally among its new states. Silence keeps the states that it has."""
+    """Convert an alignment to the `new` topology, sharing each phone's frames equally among its states.
+
+    Silence and garbage keep the states that they have.
+    """
     label, start, stop, _ = alignment.phones(old)
     sizes = stop - start
     frame, phone = ranges(start, sizes), np.repeat(label, sizes)
@@ -47,8 +53,8 @@ class Topology(TrainStage, Schedule):
     """
 
     name = "topology"
-    frames_per_state: float = Field(default=2.0, ge=1, description="In a phone of median duration.")
-    most_states: int = Field(default=5, ge=2, le=30, description="In one phone.")
+    frames_per_state: float = Field(default=2.0, ge=1, description="Frames a state, at median duration.")
+    most_states: int = Field(default=5, ge=2, le=30, description="Most states in one phone.")
     iterations: int = Field(default=8, ge=1, le=1000, description="EM iterations.")
     alignments: int = Field(default=2, ge=0, le=1000, description="Times that Viterbi training realigns.")
 

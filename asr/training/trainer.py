@@ -40,7 +40,7 @@ class Schedule(Options):
     iterations: int = Field(default=16, ge=1, le=1000, description="EM iterations.")
     alignments: int = Field(default=2, ge=0, le=1000, description="Times that Viterbi training realigns.")
     gaussians: int | None = Field(
-        default=None, ge=1, le=2_000_000, description="In all. Left out: what the data supports."
+        default=None, ge=1, le=2_000_000, description="Total Gaussians. Left out: what the data supports."
     )
     method: Literal["viterbi", "baum_welch"] = Field(
         default="viterbi", description="Train on the best path, or on all paths at every iteration."
@@ -83,7 +83,7 @@ def _visits(alignment: Alignment, n_pdfs: int) -> Array:
     return np.bincount(alignment.pdf[alignment.leaves], minlength=n_pdfs)
 
 
-def _stay(frames: Array, visits: Array, old: Array | float = 0.7) -> Array:
+def _self_loops(frames: Array, visits: Array, old: Array | float = 0.7) -> Array:
     return np.where(frames >= 1, np.clip(1 - visits / np.maximum(frames, 1), 0.05, 0.98), old)
 
 
@@ -103,7 +103,7 @@ def first_model(
             "no training utterance is long enough for its transcript; check the audio and the text"
         )
     return AcousticModel(
-        tying, single_gaussians(counts.gaussians, 10.0), _stay(counts.gaussians.counts, counts.visits)
+        tying, single_gaussians(counts.gaussians, 10.0), _self_loops(counts.gaussians.counts, counts.visits)
     )
 
 
@@ -138,7 +138,7 @@ class Trainer:
         gmm = reestimate(model.gmm, counts.gaussians, self.schedule.variance_smoothing, prune=True)
         if gaussians > len(gmm.weights):
             gmm = split(gmm, gaussians, seed=self.data.context.seed)
-        stay = _stay(frames, counts.visits, model.stay)
+        stay = _self_loops(frames, counts.visits, model.stay)
         self.system = replace(self.system, acoustic=AcousticModel(model.tying, gmm, stay))
         self.log_likelihoods.append(counts.log_likelihood / max(frames.sum(), 1))
 
@@ -164,9 +164,9 @@ class Trainer:
         return replace(self.system, unaligned=unaligned).noting(curve)
 
     def carry_over(self, changed: System) -> Gmm:
-        """The model re-estimated on another front-end's frames, with this one's posteriors.
+        """Single-pass retraining: re-estimate the GMM on new features, with posteriors from the old ones.
 
-        Only the front-end and speakers of `changed` are read.
+        The new features are those of `changed`, of which only the front-end and speaker states are read.
         """
         gmm = self.system.model.gmm
 

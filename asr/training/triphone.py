@@ -52,9 +52,10 @@ class TiedSchedule(Schedule):
 def retie(
     old: Tying, alignments: Sharded[Alignment], system: System, data: Dataset, schedule: TiedSchedule
 ) -> Trainer:
-    """New trees with one Gaussian a state, on the system's frames, from alignments to the pdfs of `old`.
+    """Grow new decision trees, and return a trainer for their tied states, with one Gaussian each.
 
-    The system's own model is not read, so it may have a new front-end and none.
+    `alignments` are to the pdfs of `old`, and are converted. The statistics come from the system's features;
+    its acoustic model is not read, so it may have a new front-end and no model yet.
     """
     cross_word = old.cross_word if schedule.cross_word is None else schedule.cross_word
     features = features_of(system, data)

@@ -1,4 +1,4 @@
-"""Which states the recogniser takes for which others, on its training speech."""
+"""Counting the recogniser's frame-level confusions between states, on its training speech."""
 
 import math
 from dataclasses import replace
@@ -40,7 +40,10 @@ class Counting(Options):
 
 
 def _folds(data: Dataset, minutes: float) -> list[frozenset[str]]:
-    """The ids in each fold that is decoded: whole speakers if there are enough, and copies with sources."""
+    """The utterance ids of each cross-validation fold, for about `minutes` of speech in all.
+
+    Folds hold whole speakers if there are enough, and an augmented copy stays with its source.
+    """
 
     def unit(u: Utterance) -> str:
         return (u.speaker if by_speaker else None) or (u.source or u).id
@@ -64,7 +67,7 @@ class Probe:
 
     def __init__(self, system: System, data: Dataset, options: Counting) -> None:
         self.system, self.data, self.options = system, data, options
-        self.folds, self.graph = _folds(data, options.minutes), self._rival_graph()
+        self.folds, self.graph = _folds(data, options.minutes), self._competitor_graph()
 
     def confusions(self, moved: System) -> sparse.csr_array:
         """(P, P) frames by aligned pdf and decoded pdf, with the front-end and speakers of `moved`."""
@@ -72,7 +75,7 @@ class Probe:
             return self._decode(self._refit(moved, frozenset()), frozenset().union(*self.folds))
         return sum(self._decode(self._refit(moved, fold), fold) for fold in self.folds)
 
-    def _rival_graph(self) -> Graph:
+    def _competitor_graph(self) -> Graph:
         if self.options.rivals == "words":
             return weak_graph(self.system, self.data)
         lexicon = self.system.lexicon
@@ -106,11 +109,11 @@ class Probe:
 
 
 def compare_paths(
-    model: AcousticModel, batch: Batch, truth: Graph, rivals: Graph, beam: Beam
+    model: AcousticModel, batch: Batch, truth: Graph, competitors: Graph, beam: Beam
 ) -> sparse.csr_array:
-    """(P, P) frames by their pdf on the best path through `truth` and through `rivals`."""
+    """(P, P) frames by their pdf on the best path through `truth` and through `competitors`."""
     aligned = force(truth, model, batch).pdf
-    decoded = search(rivals, model, batch.frames, batch.bounds, beam).alignment.pdf
+    decoded = search(competitors, model, batch.frames, batch.bounds, beam).alignment.pdf
     both = (aligned >= 0) & (decoded >= 0)
     return sparse.csr_array((np.ones(both.sum()), (aligned[both], decoded[both])), (model.gmm.n_pdfs,) * 2)
 

@@ -25,9 +25,9 @@ from frontends.projections.determinant import sweep
 
 SWEEPS = 10
 ENOUGH_FRAMES = 300_000
-"""More are thinned to about this many; the matrix has only D^2 entries."""
+"""Larger sets are subsampled to about this many frames, since the matrix has only D^2 entries."""
 PRIOR_FRAMES = 100.0
-"""Of the model's own diagonal covariances, which keep the statistics invertible."""
+"""Frames of the model's own diagonal covariances added to the statistics, to keep them invertible."""
 RUN, RUNS = 16, 256
 """Frames of one Gaussian in one product, and products in one block."""
 
@@ -40,7 +40,10 @@ class Residuals(Additive):
 
     @classmethod
     def of(cls, gmm: Gmm, frames: Array, gaussians: Array) -> "Residuals":
-        """Each frame belongs to one Gaussian, whose frames are multiplied out before they are weighted."""
+        """Accumulate `frames`, (T, D), each assigned to one of `gaussians`, (T,).
+
+        For speed, outer products are summed over runs of one Gaussian's frames before they are weighted.
+        """
         dim, order = gmm.dim, np.argsort(gaussians, kind="stable")
         sizes = np.bincount(gaussians, minlength=len(gmm.weights))
         runs = -(-sizes // RUN)
@@ -66,7 +69,7 @@ class Residuals(Additive):
 
 
 def _evenly(weights: Array) -> Array:
-    """Entries picked at each whole unit of their running total, so each as often as its weight says."""
+    """Systematic sampling: the indices at which the running total of `weights` passes a whole unit."""
     return np.flatnonzero(np.diff(np.floor(np.cumsum(weights, dtype=float) + 0.5), prepend=0))
 
 

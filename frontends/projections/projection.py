@@ -56,7 +56,7 @@ class Projection(TrainStage, TiedSchedule):
         return Place(needs=NEEDS_MODEL, undoes=("normalised speakers", "sat"))
 
     def directions(self, classes: Classes, dim: int) -> Array:
-        """(dim, n) the rows of A."""
+        """(dim, n) the projection matrix A, for n stacked input dimensions."""
         raise NotImplementedError
 
     def covariance_prior(self, n: int) -> float | None:

@@ -44,9 +44,9 @@ def aligned(system, speech, transcripts):
     return AdaptationData(speech, force(graph, system.model_in_use, speech.features(system.frontend)))
 
 
-def likelihood(system, evidence):
+def likelihood(system, data):
     """For each frame of speech, with the Jacobian of any speaker transform."""
-    posteriors, matrices = evidence.posteriors(system), system.frontend.speaker.transforms.values()
+    posteriors, matrices = data.posteriors(system), system.frontend.speaker.transforms.values()
     jacobian = sum(np.linalg.slogdet(matrix[:, :-1])[1] for matrix in matrices)
     return posteriors.log_likelihood / posteriors.weight.sum() + jacobian
 
@@ -54,30 +54,28 @@ def likelihood(system, evidence):
 def test_adapting_raises_the_likelihood_and_survives_the_model_file(step, demo_run, speaker, tmp_path):
     save_system(replace(demo_run.system, adapters=(step,)), tmp_path / "model.asr")
     system = load_system(tmp_path / "model.asr")
-    evidence = aligned(system, Speech(speaker), [u.words for u in speaker.utterances])
-    adapted = system.adapters[0].stage.adapt(system, evidence, system.adapters[0].params)
+    data = aligned(system, Speech(speaker), [u.words for u in speaker.utterances])
+    adapted = system.adapters[0].stage.adapt(system, data, system.adapters[0].params)
     if step.stage.name == "vtln":
         assert 0.76 <= adapted.frontend.speaker.warp <= 1.24
     else:
-        assert likelihood(adapted, evidence) > likelihood(system, evidence) + 0.05
+        assert likelihood(adapted, data) > likelihood(system, data) + 0.05
 
 
 @pytest.mark.parametrize("samples", [0, 16000])
 def test_silence_or_nothing_leaves_the_system_alone(step, demo_run, samples):
     system = demo_run.system
-    evidence = aligned(system, Speech([np.zeros(samples, np.float32)]), [()])
-    adapted = step.stage.adapt(system, evidence, step.params)
+    data = aligned(system, Speech([np.zeros(samples, np.float32)]), [()])
+    adapted = step.stage.adapt(system, data, step.params)
     assert adapted.frontend.key == system.frontend.key
     np.testing.assert_array_equal(adapted.model.gmm.means, system.model.gmm.means)
 
 
 def test_one_second_does_no_harm_to_the_rest(step, demo_run, speaker):
     system = demo_run.system
-    evidence = aligned(system, Speech(speaker), [u.words for u in speaker.utterances])
-    second = replace(evidence, weights=np.arange(len(evidence.alignment.pdf)) < 100)
-    assert (
-        likelihood(step.stage.adapt(system, second, step.params), evidence) > likelihood(system, evidence) - 1
-    )
+    data = aligned(system, Speech(speaker), [u.words for u in speaker.utterances])
+    second = replace(data, weights=np.arange(len(data.alignment.pdf)) < 100)
+    assert likelihood(step.stage.adapt(system, second, step.params), data) > likelihood(system, data) - 1
 
 
 def test_self_adaptation_sees_one_utterance_at_a_time(step, demo_run, speaker):
@@ -105,8 +103,8 @@ def test_resampling_moves_the_warp_by_its_ratio(warped, demo_data, speaker):
 
     def warp(ratio):
         speech = Speech([soxr.resample(s.samples, rate, rate * ratio) for s in Speech(speaker).signals(rate)])
-        evidence = aligned(warped, speech, [u.words for u in speaker.utterances])
-        return stage.adapt(warped, evidence, stage.fit(warped, demo_data)).frontend.speaker.warp
+        data = aligned(warped, speech, [u.words for u in speaker.utterances])
+        return stage.adapt(warped, data, stage.fit(warped, demo_data)).frontend.speaker.warp
 
     assert warp(0.92) / warp(1) == pytest.approx(0.92, abs=0.025)
 
@@ -123,11 +121,9 @@ def test_sat_keeps_the_warps_and_fits_better_than_its_first_pass(warped, demo_da
         for key, state in system.speakers.items()
     )
     own = demo_data.speakers[0]
-    evidence = aligned(system, Speech(own), [u.words for u in own.utterances])
+    data = aligned(system, Speech(own), [u.words for u in own.utterances])
     adapted = replace(system, frontend=system.frontend.for_speaker(system.speakers[own.key]))
-    assert (
-        likelihood(adapted, evidence) > likelihood(system.settled(), evidence) > likelihood(system, evidence)
-    )
+    assert likelihood(adapted, data) > likelihood(system.settled(), data) > likelihood(system, data)
 
 
 def test_a_warp_after_another_adapter_is_refused(small_config):

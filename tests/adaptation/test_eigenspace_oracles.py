@@ -38,7 +38,9 @@ def frame_gain(frames, labels, shifts):
 def test_mled_places_a_speaker_with_most_gaussians_unseen():
     found = equations(PLACE, np.arange(5))
     assert_allclose(found.solve(0), PLACE, atol=1e-4)
-    assert found.gain(PLACE) == pytest.approx(found.slope @ np.linalg.solve(found.curvature, found.slope) / 2)
+    assert found.gain(PLACE) == pytest.approx(
+        found.gradient @ np.linalg.solve(found.curvature, found.gradient) / 2
+    )
     assert np.linalg.norm(found.solve(10)) < np.linalg.norm(PLACE)
 
 

@@ -42,7 +42,7 @@ def applied(matrix, frames):
 def objective(stats, matrix):
     return (
         stats.count * np.linalg.slogdet(matrix[:, :-1])[1]
-        + np.vdot(matrix, stats.linear + stats.slope(matrix)) / 2
+        + np.vdot(matrix, stats.linear + stats.gradient(matrix)) / 2
     )
 
 
@@ -63,7 +63,7 @@ def test_fmllr_recovers_a_planted_transform_at_zero_gradient():
     found = solve_rows(stats, identity(D), FULL, 100)
     assert_allclose(found, PLANTED, atol=0.06)
     jacobian = np.column_stack([np.linalg.inv(found[:, :-1]).T, np.zeros(D)])
-    assert_allclose(jacobian + stats.slope(found) / stats.count, 0, atol=1e-8)
+    assert_allclose(jacobian + stats.gradient(found) / stats.count, 0, atol=1e-8)
 
 
 def test_lu_never_falls_and_reaches_fmllr():

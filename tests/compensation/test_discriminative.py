@@ -11,7 +11,7 @@ from asr.system.dataset import Shard
 from asr.system.speech import Speaker, Speech
 from asr.training.discriminative import path_posteriors
 from compensation.codebook import stored, train_codebook
-from compensation.discriminative import slope
+from compensation.discriminative import bias_gradient
 from compensation.mapping import VectorMapping
 from compensation.mce_svm import Strings, classification, smoothed_accuracy
 from compensation.mmi_splice import mutual_information
@@ -35,9 +35,9 @@ def task(demo_run, demo_data):
     )
 
 
-def slope_at(task, criterion, table, *items):
+def stats_at(task, criterion, table, *items):
     system, _, batch, params, _ = task
-    return slope(
+    return bias_gradient(
         criterion,
         system.model,
         VectorMapping(),
@@ -61,18 +61,18 @@ def test_the_mmi_gradient_is_that_of_the_log_posterior(task):
             reference.posteriors(model.gmm.n_pdfs),
         )
 
-    gradient = slope_at(task, partial(mutual_information, WHOLE), zero, shard, reference, [graph]).gradient
+    gradient = stats_at(task, partial(mutual_information, WHOLE), zero, shard, reference, [graph]).gradient
     step = 0.02 * gradient / np.abs(gradient).max()
-    up, down = (slope_at(task, exact, sign * step).objective for sign in (1, -1))
+    up, down = (stats_at(task, exact, sign * step).objective for sign in (1, -1))
     assert (up - down) / 2 == pytest.approx(np.sum(step * gradient), rel=0.05)
 
 
-def test_with_no_rival_there_is_no_gradient(task):
+def test_with_no_competitor_there_is_no_gradient(task):
     system, shard, batch, params, graph_of = task
     graph, narrow = graph_of(shard.transcripts), replace(WHOLE, lm_weight=5.0, lattice_width=1e-3)
     items = shard, force(graph, system.model, batch), [graph]
     assert (
-        np.abs(slope_at(task, partial(mutual_information, narrow), params["table"], *items).gradient).max()
+        np.abs(stats_at(task, partial(mutual_information, narrow), params["table"], *items).gradient).max()
         < 1e-6
     )
 
@@ -94,8 +94,8 @@ def test_the_mce_gradient_is_that_of_its_objective(task):
         Strings([graph_of(shard.transcripts), graph_of(swapped)], np.zeros((2, 2))),
         partial(classification, 0.01),
     )
-    gradient = slope_at(task, criterion, params["table"], strings).gradient
+    gradient = stats_at(task, criterion, params["table"], strings).gradient
     step = 2e-4 * gradient / np.abs(gradient).max()  # small, so that the best paths stay the same
-    up, down = (slope_at(task, criterion, sign * step, strings).objective for sign in (1, -1))
+    up, down = (stats_at(task, criterion, sign * step, strings).objective for sign in (1, -1))
     assert up > down
     assert (up - down) / 2 == pytest.approx(np.sum(step * gradient), rel=0.05)

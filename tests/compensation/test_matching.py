@@ -7,7 +7,7 @@ from asr.acoustic.gmm import Gmm
 from asr.acoustic.stats import Posteriors
 from asr.adaptation.fmllr import frame_stats, solve_rows
 from asr.adaptation.rows import free_entries, identity
-from compensation.mapping import pulls
+from compensation.mapping import derivatives
 from compensation.matching import StochasticMatching, fixed_bias, random_bias, scale_and_bias
 from compensation.ml_tables import GroupStats, updated_table
 
@@ -65,7 +65,7 @@ def dense(shares):
 
 def solved(model, y, posteriors, shares, starts, affine=False):
     stats = GroupStats.of(
-        dense(shares), np.array(starts), y if affine else y[:, :0], *pulls(model, y, posteriors)
+        dense(shares), np.array(starts), y if affine else y[:, :0], *derivatives(model, y, posteriors)
     )
     return updated_table(stats, np.array(starts), model, 1e-7, 0.0)
 

@@ -63,9 +63,9 @@ def test_planted_noise_and_channel_are_recovered(info, codebook, draw, rng):
     frames = corrupted(mismatch, draw(codebook, 2000)[0], channel, noise, rng)
     first, last = (estimate(frames, info, codebook, mismatch, n) for n in (0, 8))
     assert last.posteriors.log_likelihood > first.posteriors.log_likelihood
-    assert np.allclose(last.surroundings.channel, channel, atol=0.1)
-    assert np.allclose(last.surroundings.noise, noise, atol=0.1)
-    assert np.allclose(last.surroundings.noise_variances, 0.04, rtol=0.3)
+    assert np.allclose(last.noise_model.channel, channel, atol=0.1)
+    assert np.allclose(last.noise_model.noise, noise, atol=0.1)
+    assert np.allclose(last.noise_model.noise_variances, 0.04, rtol=0.3)
 
 
 @pytest.mark.parametrize("stage", [Cdcn, FeatureVts])
@@ -91,10 +91,10 @@ def test_one_frame_or_constant_frames_stay_finite(info, codebook, stage, frames)
 
 @pytest.mark.parametrize(("member", "level"), [(np.arange(8), 11), (np.arange(8) // 4, -50)])
 def test_jud_is_vts_with_a_class_for_each_gaussian_or_with_no_noise(info, codebook, member, level):
-    mismatch, around = Mismatch(info.dct), NoiseModel(np.zeros(6), flat(info, level), np.full(6, 0.3))
+    mismatch, noise_model = Mismatch(info.dct), NoiseModel(np.zeros(6), flat(info, level), np.full(6, 0.3))
     found = Jud().compensated(
-        codebook, mismatch, around, {"member": member, **stored(merged(codebook, member), "class_")}
+        codebook, mismatch, noise_model, {"member": member, **stored(merged(codebook, member), "class_")}
     )
-    exact = mismatch.expand(codebook, around).noisy
+    exact = mismatch.expand(codebook, noise_model).noisy
     assert np.allclose(found.means, exact.means)
     assert np.allclose(found.variances, exact.variances)

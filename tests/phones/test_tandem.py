@@ -52,7 +52,7 @@ def test_the_gradient_agrees_with_finite_differences():
             assert slope[entry] == pytest.approx((above - below) / 2e-6, abs=1e-6)
 
 
-def test_the_perceptron_learns_xor_alike_on_one_thread_and_two():
+def test_the_mlp_learns_xor_alike_on_one_thread_and_two():
     frames = np.random.default_rng(0).standard_normal((2000, 2), np.float32)
     sample = Sample(frames, np.arange(2000)[:, None], (frames.prod(axis=1) > 0).astype(int))
     one, two = (train_mlp(sample, (31, 3, 2), 100_000, 0.05, 0, Threads(jobs))[0] for jobs in (1, 2))

@@ -5,7 +5,7 @@ import numpy as np
 from asr.acoustic.tying import SILENCE_ID, Tying
 from asr.language.lexicon import GARBAGE, SILENCE, Lexicon, Pronunciation
 from asr.system.frames import Batch
-from asr.training.flat_start import _first_guess
+from asr.training.flat_start import _equal_alignment
 
 
 def test_a_recordings_own_pauses_begin_as_silence_however_it_is_padded():
@@ -15,5 +15,5 @@ def test_a_recordings_own_pauses_begin_as_silence_however_it_is_padded():
     for padding in (0, 200):
         levels = np.pad(heard, padding, constant_values=30.0)
         shard, batch = SimpleNamespace(transcripts=[("a",)]), Batch.of([levels[:, None]])
-        pdf = _first_guess(tying, lexicon, shard, batch, levels).pdf
+        pdf = _equal_alignment(tying, lexicon, shard, batch, levels).pdf
         np.testing.assert_array_equal(tying.pdf_phone[pdf] != SILENCE_ID, np.pad(said, padding))
