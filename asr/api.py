@@ -4,7 +4,6 @@ import logging
 import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -13,8 +12,8 @@ from asr.config.schema import Config, load_config
 from asr.config.variants import expand
 from asr.errors import AsrError
 from asr.experiment.ablation import outcomes, summarise
-from asr.experiment.cross_validation import cross_validate
 from asr.experiment.preparation import Job, prepare, prepare_variants
+from asr.experiment.repeats import run_repeats
 from asr.experiment.results import AblationResult, RunResult
 from asr.phones.comparison import Comparison
 from asr.report import outputs
@@ -48,12 +47,12 @@ def run(
     """Train, decode and score. `config` is a path, a bundled name or a mapping. Files go to `out`."""
     resolved = load_config(config, overrides)
     with _open(jobs, cache, scheduler, allow_commands) as context:
-        _, inputs, warnings = prepare(resolved, context)
+        _, inputs, warnings = job = prepare(resolved, context)
         if out is not None:
             outputs.claim_run(Path(out), resolved, inputs)
         for warning in warnings:
             log.warning("%s", warning)
-        result = replace(cross_validate(resolved, inputs, context), warnings=warnings)
+        result = run_repeats(job, context)
     if out is not None:
         outputs.write_run(result, Path(out))
     return result

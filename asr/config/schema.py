@@ -152,6 +152,16 @@ class Config(Options):
         le=1000,
         description="Score the training set too, in this many folds of its speakers.",
     )
+    seed: int = Field(
+        default=0, ge=0, lt=2**32, description="Of every random choice in training. Test speech never varies."
+    )
+    repeats: int | None = Field(
+        default=None,
+        ge=1,
+        le=100,
+        description="Trainings behind each figure, with seeds counted up from `seed`."
+        " Left out: 1 in a run, and 3 in an ablation.",
+    )
     ablate: Any = Field(default=None, exclude=True, description="The variants that `asr ablate` runs.")
     classify: Any = Field(default=None, exclude=True, description="The settings of `asr classify`.")
 

@@ -8,13 +8,10 @@ from asr.config.schema import Config
 from asr.config.variants import Variant, as_text
 from asr.errors import AsrError
 from asr.experiment.ablation_table import compared, grid_plots
-from asr.experiment.cross_validation import cross_validate
 from asr.experiment.preparation import Job
+from asr.experiment.repeats import ABLATION_REPEATS, joined, repeated, train_once
 from asr.experiment.results import AblationResult, RunResult, VariantResult
-from asr.runtime.cluster import Cluster
 from asr.runtime.context import RunContext
-from asr.runtime.pool import Threads
-from asr.runtime.progress import track
 
 log = logging.getLogger(__name__)
 
@@ -43,29 +40,18 @@ def summarise(
 
 
 def outcomes(ready: dict[str, Job], context: RunContext) -> Iterator[RunResult | str]:
-    """One variant at a time, its shards in parallel, so that each finds all that the earlier ones made.
-
-    On a cluster, when there are enough to keep every thread busy, those after the first are each one task.
-    """
-    pool, jobs = context.pool, list(ready.values())
-    alike = len({config.plugins for config, _, _ in jobs}) == 1  # a worker has one table of stages
-    whole = jobs[1:] if isinstance(pool, Cluster) and alike and len(jobs) > pool.jobs else []
-    for number, name in enumerate(list(ready)[: len(jobs) - len(whole)], 1):
-        log.info("variant %d of %d: %s", number, len(jobs), name)
-        yield _attempt(ready[name], context)
-    if whole:
-        log.info("%d more variants, each on one worker", len(whole))
-        alone = replace(context, pool=Threads(), memories={})
-        yield from track(
-            pool.map(lambda job: _attempt(job, replace(alone, memories={})), whole), "variants", len(whole)
-        )
+    """Each variant's run with its repeats, or what went wrong with one of them."""
+    results = repeated(_attempt, list(ready.values()), context, ABLATION_REPEATS)
+    for number, ((name, job), attempts) in enumerate(zip(ready.items(), results, strict=True), 1):
+        log.info("variant %d of %d is done: %s", number, len(ready), name)
+        runs = [run for run in attempts if isinstance(run, RunResult)]
+        yield next((error for error in attempts if isinstance(error, str)), None) or joined(job.config, runs)
 
 
 def _attempt(job: Job, context: RunContext) -> RunResult | str:
     """The result, or what went wrong."""
-    config, inputs, warnings = job
     try:
-        return replace(cross_validate(config, inputs, context, need_model=False), warnings=warnings)
+        return train_once(job, context, need_model=False)
     except AsrError as error:
         return str(error)
     except OSError:  # a full disk would fail every variant

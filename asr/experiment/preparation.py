@@ -35,7 +35,9 @@ def prepare_variants(
         if (config := variant.config) is None:
             errors[variant.name] = variant.error
             continue
-        key = digest(config.model_dump(exclude={"frontend", "train", "adapt", "decode", "speakers"}))
+        key = digest(
+            config.model_dump(exclude={"frontend", "train", "adapt", "decode", "speakers", "seed", "repeats"})
+        )
         try:
             _, inputs, warnings = known[key] = known.get(key) or prepare(config, context)
             check_plan(config, inputs.rate)

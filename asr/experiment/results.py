@@ -43,6 +43,17 @@ class RunResult:
     warnings: list[str]
     notes: tuple[Note, ...]
     timings: Timings
+    later: tuple["RunResult", ...] = ()
+    """The same run with each further seed. All else here is of the first training."""
+
+    @property
+    def repeats(self) -> tuple["RunResult", ...]:
+        """Every training, in order of seed. This one is the first."""
+        return (self, *self.later)
+
+    def scores(self, name: str) -> list[Score]:
+        """Each training's score on one set."""
+        return [run.sets[name].score for run in self.repeats]
 
     @property
     def metric(self) -> str:
@@ -84,7 +95,10 @@ class VariantResult:
     changes: dict[str, str]
     """What it sets in the config, as key -> text."""
     run: RunResult | None
-    """None if it failed. When only folds were trained, its system and notes are those of the first."""
+    """None if any of its trainings failed. `run.repeats` has them all.
+
+    When only folds were trained, a run's system and notes are those of the first fold.
+    """
     error: str = ""
 
 

@@ -79,6 +79,7 @@ def test_the_ablation_runs(tmp_path):
     quick = {
         "train": [{"monophone": {"iterations": 12, "alignments": 5}}],
         "decode": {"lm_weight": 16, "word_penalty": 0},
+        "repeats": 1,
         "ablate.grid": {"speakers.enrol_seconds": [2, "all"]},
     }
     asr.ablate("ablate_adaptation", tmp_path, quick, only=["eigenvoice"], jobs=1)

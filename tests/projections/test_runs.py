@@ -31,7 +31,7 @@ def test_the_ablation_runs_every_method_with_equal_training(few_speakers):
     methods = {key.removeprefix("train.") for key in STAGES}
     narrow = {f"train.{method}.context": [1] for method in methods - {"mllt"}}
     narrow |= {f"train.{method}.dim": [20] for method in methods - {"mllt"}}
-    overrides = {"extends": str(few_speakers), "decode": FIXED, "ablate": {"grid": narrow}}
+    overrides = {"extends": str(few_speakers), "decode": FIXED, "repeats": 1, "ablate": {"grid": narrow}}
     result = asr.ablate("ablate_projections", None, overrides, jobs=1)
     assert {name: variant.error for name, variant in result.variants.items() if variant.error} == {}
     runs = [variant.run for variant in result.variants.values()]
