@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 
 from asr.corpus.files import is_audio
+from asr.corpus.mlf import timed_label_words
 from asr.corpus.reading import Reading, ids_for, safe_id, words_of
 from asr.corpus.utterance import AudioSource, Utterance
 from asr.errors import AsrError
@@ -42,7 +43,6 @@ def _transcript(path: Path, reading: Reading) -> tuple[str, ...] | None:
         else:
             log.warning("%s", error)
         return None
-    timed = (len(line) > 2 and line[0].isdecimal() and line[1].isdecimal() for line in lines)
-    if path.suffix.lower() == ".lab" and len(lines) > 1 and all(timed):  # HTK labels: start, end, word
-        return words_of(" ".join(line[2] for line in lines))
+    if path.suffix.lower() == ".lab" and (labels := timed_label_words(lines)) is not None:
+        return labels
     return tuple(word for line in lines for word in line)

@@ -33,7 +33,7 @@ def lhotse_part(folder: Path, part: str | None) -> Path | None:
 def read_lhotse(path: Path, reading: Reading) -> list[Utterance]:
     roots = reading.roots(path.parent)
     partner = path.with_name(path.name.replace("recordings", "supervisions"))
-    items = _items(partner if partner.is_file() else path)
+    items = list(json_items(partner if partner.is_file() else path))
     recordings: dict[str, Item] = {}
     if items and "recording_id" in items[0][1]:
         listing = path.with_name(path.name.replace("supervisions", "recordings"))
@@ -41,7 +41,7 @@ def read_lhotse(path: Path, reading: Reading) -> list[Utterance]:
             raise AsrError(
                 at(path, None, "supervisions need a file beside them named alike, with 'recordings'")
             )
-        recordings = {str(item.get("id")): item for _, item in _items(listing)}
+        recordings = {str(item.get("id")): item for _, item in json_items(listing)}
     utterances: dict[Utterance, str] = {}  # a supervision that spans two cuts is listed in both
     for origin, item in items:
         with _reporting(origin, reading):
@@ -57,27 +57,28 @@ def _reporting(origin: str, reading: Reading) -> Iterator[None]:
     except AsrError as error:
         reading.report(origin, str(error))
     except KeyError as error:
-        reading.report(origin, f"this is not a lhotse cut, recording or supervision: it lacks {error}")
+        problem = f"this is not a lhotse cut, recording or supervision: it lacks {error}"
+        reading.report(origin, f'{problem}; other JSON manifests need "audio_filepath" or "file_name"')
     except (TypeError, ValueError, AttributeError, IndexError) as error:
         reading.report(origin, f"a field has the wrong type for a lhotse manifest ({error})")
 
 
-def _items(path: Path) -> list[tuple[str, Item]]:
-    lines = list(entries(path))
-    if lines and lines[0][1].startswith("["):
-        lines = [(str(path), "\n".join(line for _, line in lines))]
-    items = []
+def json_items(path: Path) -> Iterator[tuple[str, Item]]:
+    """Each object of a file of JSON lines or of one JSON list, with its `file:line`."""
+    lines = entries(path)
     for origin, line in lines:
+        if line.startswith("["):
+            origin, line = str(path), "\n".join([line, *(rest for _, rest in lines)])
         try:
             value = json.loads(line)
             if "\\u" in line and b"\\u0000" in json.dumps(value, ensure_ascii=False).encode():
                 raise ValueError("it holds a null character")  # and encoding refuses lone surrogates
         except (ValueError, RecursionError) as error:
             raise AsrError(f"{origin}: this is not valid JSON ({error}); write the manifest again") from None
-        items += [(origin, item) for item in (value if isinstance(value, list) else [value])]
-    if not all(isinstance(item, dict) for _, item in items):
-        raise AsrError(at(path, None, "this is not a lhotse manifest: its entries must be JSON objects"))
-    return items
+        for item in value if isinstance(value, list) else [value]:
+            if not isinstance(item, dict):
+                raise AsrError(f"{origin}: this is not a manifest: its entries must be JSON objects")
+            yield origin, item
 
 
 def _supervised(item: Item, recordings: dict[str, Item]) -> list[tuple[Item, Item]]:

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from difflib import get_close_matches
+from functools import lru_cache
 from itertools import islice, product
 from pathlib import Path
 
@@ -41,13 +42,22 @@ def has_header(path: Path) -> bool:
 
 
 def read_manifest(path: Path, reading: Reading) -> list[Utterance]:
-    rows = dict(_rows(path, reading))
-    roots = reading.roots(path.parent)
-    roots.insert(1 + bool(reading.audio_root), path.absolute().parent / "clips")  # Common Voice
-    names = ids_for([Path(row["audio"].replace("\\", "/")).with_suffix("") for row in rows.values()])
-    transcribed = any(row.get("text") for row in rows.values())
+    return utterances_of(list(_rows(path, reading)), path.parent, reading)
+
+
+def column_of(name: str) -> str | None:
+    """The column that a header's cell or a JSON key stands for."""
+    return _COLUMNS.get(_plain(name))
+
+
+def utterances_of(rows: list[tuple[str, Row]], folder: Path, reading: Reading) -> list[Utterance]:
+    """The utterances of a manifest in `folder`, from each row's `file:line` and columns."""
+    roots = reading.roots(folder)
+    roots.insert(1 + bool(reading.audio_root), folder.absolute() / "clips")  # Common Voice
+    names = ids_for([Path(row["audio"].replace("\\", "/")).with_suffix("") for _, row in rows])
+    transcribed = any(row.get("text") for _, row in rows)
     utterances = []
-    for name, (origin, row) in zip(names, rows.items(), strict=True):
+    for name, (origin, row) in zip(names, rows, strict=True):
         start, end = reading.span(row.get("start", ""), row.get("end", ""), origin)
         if row.get("start") and row.get("duration") and end is None:
             end = start + reading.span(row["duration"], "", origin)[0]
@@ -59,7 +69,7 @@ def read_manifest(path: Path, reading: Reading) -> list[Utterance]:
         )
         recording = name if start or end is not None else None
         key = safe_id(row.get("id", "")) or (f"{name}-{start * 1000:08.0f}" if recording else name)
-        words = words_of(row["text"]) if transcribed else None
+        words = words_of(row["text"]) if transcribed and "text" in row else None
         speaker = safe_id(row.get("speaker", "")) or None
         utterances.append(Utterance(key, audio, words, speaker, recording, origin))
     return utterances
@@ -117,6 +127,7 @@ def _unquoted(cell: str) -> str:
     return match[1].replace('""', '"').strip() if (match := _QUOTED.fullmatch(cell)) else cell
 
 
+@lru_cache(maxsize=1024)
 def _plain(name: str) -> str:
     return re.sub(r"[\W_]", "", re.sub(r"[\W_](s|sec|secs|seconds)\W?$", "", name.lower()))
 
@@ -126,7 +137,7 @@ def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
     best = 0, 0, ",", [""]
     for (index, line), delimiter in product(enumerate(lines[:_HEADER_WITHIN_LINES]), ",\t;|"):
         cells = [_unquoted(cell.strip()) for cell in line.split(delimiter)]
-        known = {_COLUMNS.get(_plain(cell)) for cell in cells} - {None}
+        known = {column_of(cell) for cell in cells} - {None}
         if "audio" in known and len(known) > best[0]:
             best = len(known), index, delimiter, cells
     if not best[0]:
@@ -137,7 +148,7 @@ def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
 def _columns(header: list[str], origin: str, reading: Reading) -> dict[str, int]:
     columns: dict[str, int] = {}
     for index, name in enumerate(header):
-        if column := _COLUMNS.get(_plain(name)):
+        if column := column_of(name):
             if (first := columns.setdefault(column, index)) != index:
                 reading.report(
                     origin, f"'{header[first]}' and '{name}' could both be the {column}; rename one"

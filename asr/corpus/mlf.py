@@ -1,8 +1,9 @@
-"""HTK master label files of words, with the audio below the file's folder or below audio_root."""
+"""HTK label files of words. A master label file's audio is below its folder or below audio_root."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import filterfalse, takewhile
 from pathlib import Path
 
 from asr.corpus.files import files_below, is_audio
@@ -12,6 +13,9 @@ from asr.errors import AsrError, at
 from asr.text import nfc
 
 _LABEL = re.compile(r"(?:\d+\s+){0,2}(\S+)(?:\s+[-+]?[\d.]+(?:[eE][-+]?\d+)?)?")  # [start [end]] name [score]
+_TIME = re.compile(r"[0-9]+(?:\.[0-9]+)?")
+_SCORE = re.compile(r"[-+]?[\d.]+(?:[eE][-+]?\d+)?")
+_FRAME = 100_000  # 10 ms, in HTK's units of 100 ns
 _NOT_WORDS = {"sil", "sp", "!ENTER", "!EXIT", "!NULL", "SENT-START", "SENT-END", "!SENT_START", "!SENT_END"}
 
 
@@ -35,6 +39,25 @@ def read_mlf(path: Path, reading: Reading) -> list[Utterance]:
             Utterance(key, AudioSource(file), words_of(" ".join(words)), speaker, origin=origin)
         )
     return utterances
+
+
+def timed_label_words(lines: Sequence[Sequence[str]]) -> tuple[str, ...] | None:
+    """The words of an HTK label file, given as each line's fields. None if the lines have no times.
+
+    Where lines have phones and then words, as HVite's -m writes them, the words are read.
+    """
+    labels = list(takewhile(lambda fields: list(fields) != ["///"], lines))
+    if not labels or not all(len(f) > 2 and _TIME.fullmatch(f[0]) and _TIME.fullmatch(f[1]) for f in labels):
+        return None
+    if len(labels) == 1:  # it may be a sentence that starts with two numbers
+        start, end, _, *score = labels[0]
+        plausible = float(start) == 0 or float(end) >= _FRAME or "." in end
+        if not plausible or float(start) >= float(end) or not all(map(_SCORE.fullmatch, score)):
+            return None
+    levels = [[f[2], *filterfalse(_SCORE.fullmatch, f[3:])] for f in labels]
+    top = max(map(len, levels))
+    names = [level[-1] for level in levels if len(level) == top == len(levels[0])] or [f[2] for f in labels]
+    return words_of(" ".join(_unescaped(name) for name in names if name not in _NOT_WORDS))
 
 
 def _blocks(path: Path, reading: Reading) -> Iterator[tuple[str, Path, list[str]]]:

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from asr.corpus.files import files_below, is_audio
 from asr.corpus.folder import read_audio_folder
+from asr.corpus.json_manifest import is_json_manifest, read_json_manifest
 from asr.corpus.kaldi import is_kaldi, read_kaldi
 from asr.corpus.lhotse import is_lhotse, lhotse_part, read_lhotse
 from asr.corpus.librispeech import read_librispeech
+from asr.corpus.ljspeech import is_ljspeech, read_ljspeech
 from asr.corpus.manifest import has_header, read_manifest
 from asr.corpus.mlf import read_mlf
 from asr.corpus.reading import Reading
@@ -75,17 +77,17 @@ def _read_file(path: Path, reading: Reading) -> list[Utterance]:
     if _suffix(path) in (".fileids", ".transcription"):
         return read_sphinx(path, reading)
     if _suffix(path) in _MANIFESTS:
-        return read_manifest(path, reading)
+        return (read_ljspeech if is_ljspeech(path) else read_manifest)(path, reading)
     if _suffix(path) == ".mlf":
         return read_mlf(path, reading)
     if is_lhotse(path):
-        return read_lhotse(path, reading)
+        return (read_json_manifest if is_json_manifest(path) else read_lhotse)(path, reading)
     if path.name in ("wav.scp", "feats.scp"):
         return read_kaldi(path.parent, reading)
     if is_audio(path):
         texts = [path.with_suffix(suffix) for suffix in (".txt", ".TXT", ".lab", ".LAB")]
         return read_audio_folder(path.parent, [path, *filter(Path.is_file, texts)], reading)
-    kinds = "a folder, an audio file, or a .csv, .tsv, .fileids, .mlf or lhotse .jsonl file"
+    kinds = "a folder, an audio file, or a .csv, .tsv, .fileids, .mlf or .jsonl file"
     raise AsrError(at(path, None, f"this is not a corpus; name {kinds}"))
 
 
@@ -115,7 +117,7 @@ def _named_part(folder: Path, part: str | None) -> Path | None:
     children = {
         (child.name if child.is_dir() else child.name.partition(".")[0]).lower(): child
         for child in sorted(folder.glob("[!.]*"), key=lambda child: not child.is_dir())
-        if child.is_dir() or _suffix(child) in (*_MANIFESTS, ".mlf")
+        if child.is_dir() or _suffix(child) in (*_MANIFESTS, ".mlf") or _is_json_list(child)
     }
     if part and part.lower() in children:
         return children[part.lower()]
@@ -130,8 +132,12 @@ def _named_part(folder: Path, part: str | None) -> Path | None:
 
 
 def _is_list(path: Path) -> bool:
-    manifest = _suffix(path) in _MANIFESTS and has_header(path)
-    return manifest or path.name == "wav.scp" or _suffix(path) == ".mlf"
+    manifest = _suffix(path) in _MANIFESTS and (has_header(path) or is_ljspeech(path))
+    return manifest or _is_json_list(path) or path.name == "wav.scp" or _suffix(path) == ".mlf"
+
+
+def _is_json_list(path: Path) -> bool:
+    return is_lhotse(path) and is_json_manifest(path)
 
 
 def _suffix(path: Path) -> str:

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -29,8 +30,7 @@ def read_lexicon(path: Path, *, stress: Literal["merge", "keep"] = "merge") -> L
     """Read `word [probability] phone...` lines. "merge" drops the stress digits of ARPAbet vowels."""
     path = Path(path)
     rows = _read_rows(path)
-    columns = _number_columns(path, rows)
-    entries = [_pronunciation(path, row, columns) for row in rows]
+    entries = [_pronunciation(path, *pair) for pair in zip(rows, _number_columns(rows), strict=True)]
     renamed = _event_phones(entries)
     if stress == "merge":
         renamed |= _unstressed({p for e in entries if not is_event(e.word) for p in e.phones} - set(renamed))
@@ -72,20 +72,27 @@ def _phrase_lines(lines: list[tuple[int, str]]) -> set[int]:
     return spaced if 2 * len(spaced) <= len(lines) else set()
 
 
-def _number_columns(path: Path, rows: list[_Row]) -> int:
-    """How many columns of numbers precede the phones. A digit alone may be a phone, as in X-SAMPA."""
-    columns = 0
+def _number_columns(rows: list[_Row]) -> list[int]:
+    """How many numbers precede each row's phones. A digit alone may be a phone, as in X-SAMPA."""
+    shared = 0
     while True:
-        cells = ["".join(row.fields[columns : columns + 1]) for row in rows]
-        example = next((row for row, cell in zip(rows, cells, strict=True) if _DECIMAL.fullmatch(cell)), None)
-        if example is None:
-            all_ones = columns == 0 and set(cells) == {"1"} and all(len(row.fields) > 1 for row in rows)
-            return 1 if all_ones else columns
-        for row, cell in zip(rows, cells, strict=True):
-            if not (cell.isdecimal() or _DECIMAL.fullmatch(cell)):
-                problem = f"'{row.word}' lacks a probability that line {example.line} has"
-                raise AsrError(at(path, row.line, f"{problem}; give it on every line or on none"))
-        columns += 1
+        cells = ["".join(row.fields[shared : shared + 1]) for row in rows]
+        if not any(map(_DECIMAL.fullmatch, cells)):
+            all_ones = shared == 0 and set(cells) == {"1"} and all(len(row.fields) > 1 for row in rows)
+            return [1 if all_ones else shared] * len(rows)
+        if not all(map(_is_number, cells)):
+            break
+        shared += 1
+    # Only some rows have more numbers. There, 0 and 1 are numbers unless the file also has them as phones.
+    numbers = {"0", "1"} - {phone for row in rows for phone in dropwhile(_is_number, row.fields)}
+    return [
+        shared + len(list(takewhile(lambda f: f in numbers or _DECIMAL.fullmatch(f), row.fields[shared:])))
+        for row in rows
+    ]
+
+
+def _is_number(field: str) -> bool:
+    return field.isdecimal() or bool(_DECIMAL.fullmatch(field))
 
 
 def _pronunciation(path: Path, row: _Row, columns: int) -> Pronunciation:

@@ -101,7 +101,7 @@ def test_lhotse_supervisions_keep_their_channel_in_a_multi_cut(put):
         ({**RECORDING, "sources": []}, "wrong type"),
         ({**CUT, "type": "MixedCut"}, "not plain audio"),
         ({**CUT, "start": "soon"}, "wrong type"),
-        ({"audio_filepath": "a.wav"}, "not a lhotse"),
+        ({"sound": "a.wav"}, "not a lhotse"),
     ],
 )
 def test_lhotse_refusals(put, item, message):

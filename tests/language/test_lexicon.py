@@ -49,10 +49,21 @@ def test_merged_duplicates_keep_the_higher_probability(saved):
 
 
 @pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a\t0.9\t0.2\t1.0\t1.3\tA\nb\tB I\nc\t0.5\tS\nd\t1\tD", ["0.9 A", "1.0 B I", "0.5 S", "1.0 D"]),
+        ("a 0.5 2 t\nb 9 f\nc 1 t\nd t 1", ["0.5 2 t", "1.0 9 f", "1.0 1 t", "1.0 t 1"]),
+    ],
+)
+def test_only_some_lines_have_probabilities(saved, text, expected):
+    lexicon = read_lexicon(saved(text))
+    assert [f"{e.probability} {' '.join(e.phones)}" for w in "abcd" for e in lexicon.lookup(w)] == expected
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         ("a AH\nb", ":2: 'b' has no phones"),
-        ("a 0.5 AH\nb B IY", ":2: 'b' lacks a probability"),
         ("a 1.5 AH", ":1: the probability"),
         (";;; nothing", "no words"),
         ("be,B IY\nsee,S IY", "commas"),
