@@ -27,7 +27,7 @@ SMALLEST_POSTERIOR = 0.02
 """Posteriors under this fraction of their frame's largest are pruned, to save matrix products."""
 
 
-def train_codebook(frames: Array, size: int, environment: Array | None = None) -> Gmm:
+def train_codebook(frames: Array, size: int, environment: Array | None = None, seed: int = 0) -> Gmm:
     """Train a GMM on `frames`, (T, D), by binary splitting and EM.
 
     `environment`, (T,), numbers each frame's environment from 0. Each environment becomes one pdf, with
@@ -38,7 +38,7 @@ def train_codebook(frames: Array, size: int, environment: Array | None = None) -
     gmm = single_gaussians(members.moments(frames))
     total = min(size * members.size, len(frames) // FRAMES_EACH)
     for _ in range(math.ceil(math.log2(max(total / members.size, 1)))):
-        gmm = _iterate(split(gmm, total, EVEN), members, frames, hard=True)  # separates the split pairs
+        gmm = _iterate(split(gmm, total, EVEN, seed), members, frames, hard=True)  # separates the split pairs
         gmm = _iterate(gmm, members, frames)
     for _ in range(LAST_ITERATIONS):
         gmm = _iterate(gmm, members, frames)
@@ -59,7 +59,7 @@ def sample(
     `rows` makes a shard's (T, D) frames from its item of each of the sharded inputs.
     """
     stride = math.ceil(data.seconds / hop_seconds / min(SAMPLED_EACH * max(codewords, 128), MOST_SAMPLED))
-    return np.concatenate(list(data.map(lambda *items: rows(*items)[::stride].copy(), *columns)))
+    return data.thinned(stride, rows, *columns)
 
 
 def fit_environments(
@@ -88,7 +88,8 @@ def fit_environments(
         data.features(frontend, speakers),
     )
     noise, frames = (np.ascontiguousarray(part) for part in np.hsplit(both, [head.info.dim]))
-    return train_codebook(frames, size, nearest(train_codebook(noise, count), noise))
+    seed = data.context.seed
+    return train_codebook(frames, size, nearest(train_codebook(noise, count, seed=seed), noise), seed)
 
 
 def nearest(codebook: Gmm, frames: Array) -> Array:

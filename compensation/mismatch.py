@@ -23,7 +23,7 @@ def clean_codebook(data: Dataset, frontend: Frontend, size: int) -> Gmm:
     """Train a GMM of `size` codewords on the training speech, leaving out augmented copies."""
     clean = data.originals()
     frames = sample(clean, frontend.info.hop_seconds, size, lambda b: b.frames, clean.features(frontend))
-    return train_codebook(frames, size)
+    return train_codebook(frames, size, seed=clean.context.seed)
 
 
 @dataclass(frozen=True, eq=False)

@@ -71,7 +71,9 @@ class Jud(ModelVts):
         statics = gmm.means[:, : system.frontend.info.static].astype(np.float32)
         # Each mean stands for many frames, so it is repeated to let the codebook grow.
         clusters = train_codebook(
-            np.repeat(statics, 1 + FRAMES_EACH * self.classes // len(statics), axis=0), self.classes
+            np.repeat(statics, 1 + FRAMES_EACH * self.classes // len(statics), axis=0),
+            self.classes,
+            seed=data.context.seed,
         )
         member = nearest(clusters, statics)
         return {**super().fit(system, data), "member": member, **stored(merged(gmm, member), "class_")}

@@ -70,8 +70,10 @@ class Pof(StereoStage):
 
         both = sample(data, info.hop_seconds, 2 * self.codewords, rows, *columns)
         clean, view = (np.ascontiguousarray(part) for part in np.hsplit(both, [info.dim]))
+        quantised = view if self.quantise == "noisy" else clean
+        codebook = train_codebook(quantised, self.codewords, seed=data.context.seed)
         if self.quantise == "noisy":
-            return train_codebook(view, self.codewords)
-        cells = single_gaussians(soft_labels(train_codebook(clean, self.codewords), clean).moments(view), 1.0)
+            return codebook
+        cells = single_gaussians(soft_labels(codebook, clean).moments(view), 1.0)
         weights = cells.counts / cells.counts.sum()
         return Gmm(np.array([0, len(weights)]), weights, cells.means, cells.variances, cells.counts)

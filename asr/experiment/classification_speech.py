@@ -1,6 +1,7 @@
 """Stacked frames of a config's speech, labelled with the vertices of a phone tree."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -29,7 +30,7 @@ Labelling = tuple[Tree, Callable[[Dataset], Sharded[Array]], str]
 
 
 def classify_speech(config: Config, options: ClassifyOptions, context: RunContext) -> Comparison:
-    inputs = read_inputs(config, context)
+    inputs, context = read_inputs(config, context), replace(context, seed=config.seed)
     train = training_data(inputs, context)
     sets = {
         name: Dataset.of(

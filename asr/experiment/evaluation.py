@@ -25,17 +25,17 @@ from asr.system.system import System
 log = logging.getLogger(__name__)
 
 
-def augmented(speech: SpeechSet, role: str, train: Sequence[Utterance]) -> list[Utterance]:
+def augmented(speech: SpeechSet, role: str, train: Sequence[Utterance], seed: int = 0) -> list[Utterance]:
     """Copies join a training set and replace any other. Each stage sees what the one before it left."""
     utterances = speech.utterances
     for stage in speech.config.augment:
-        copies = stage.copies(utterances, train, role)
+        copies = stage.seeded(seed).copies(utterances, train, role)
         utterances = [*utterances, *copies] if role == "train" else copies
     return utterances
 
 
 def training_data(inputs: Inputs, context: RunContext) -> Dataset:
-    return Dataset.of(augmented(inputs.train, "train", inputs.train.utterances), context)
+    return Dataset.of(augmented(inputs.train, "train", inputs.train.utterances, context.seed), context)
 
 
 def evaluate(config: Config, inputs: Inputs, context: RunContext) -> RunResult:

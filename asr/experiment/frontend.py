@@ -33,6 +33,6 @@ def frontend_of(
     if all(getattr(type(stage), "fit", None) is FrameStage.fit for stage in stages):
         head = Frontend.head_of(config.frontend, config.sample_rate or model_rate(corpus))
         return replace(head, steps=tuple(map(Step, stages)))
-    inputs = read_inputs(config, context)
+    inputs, context = read_inputs(config, context), replace(context, seed=config.seed)
     untrained = config.model_copy(update={"train": (), "adapt": ()})
     return fit(untrained, inputs, training_data(inputs, context)).system.frontend

@@ -58,7 +58,7 @@ def draw_sample(
         used[windows] = True
         return Sample(batch.frames[used], (np.cumsum(used) - 1)[windows].astype(np.int32), own[chosen])
 
-    phases = (np.arange(len(data.shards)) + 0.5) / len(data.shards)
+    phases = np.roll(np.arange(len(data.shards)) + 0.5, data.context.seed) / len(data.shards)
     parts = list(data.map(draw, features, labels, phases))
     starts = offsets_of([len(part.frames) for part in parts]).tolist()
     return Sample(

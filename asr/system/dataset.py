@@ -50,11 +50,17 @@ class Shard:
         ]
 
 
-def spread(speakers: Sequence[Speaker], seconds: float) -> list[Speaker]:
-    """Evenly spaced speakers with about this much speech."""
+def spread(speakers: Sequence[Speaker], seconds: float, seed: int = 0) -> list[Speaker]:
+    """Speakers with about this much speech, one from each equal stretch of the list.
+
+    Seed 0 takes the middle of each stretch, and any other seed draws from it.
+    """
     count = np.clip(
         round(len(speakers) * seconds / max(sum(s.seconds for s in speakers), 1)), 1, len(speakers)
     )
+    if seed:
+        bounds = np.arange(count + 1) * len(speakers) // count
+        return [speakers[i] for i in np.random.default_rng(seed).integers(bounds[:-1], bounds[1:])]
     return [speakers[int((i + 0.5) * len(speakers) / count)] for i in range(count)]
 
 
@@ -201,6 +207,14 @@ class Dataset:
     def sample_frames(self, frontend: Frontend, limit: int) -> Array:
         """About `limit` frames at most, evenly spread over the set."""
         stride = max(1, math.ceil(self.seconds / frontend.info.hop_seconds / limit))
-        return np.concatenate(
-            list(self.map(lambda batch: batch.frames[::stride].copy(), self.features(frontend)))
-        )
+        return self.thinned(stride, lambda batch: batch.frames, self.features(frontend))
+
+    def thinned(self, stride: int, rows: Callable[..., Array], *columns: Any) -> Array:
+        """Every `stride`th of the rows that `rows` makes of each shard. The seed chooses the first."""
+        seed = self.context.seed
+
+        def thin(*items: Any) -> Array:
+            made = rows(*items)
+            return made[seed % max(min(stride, len(made)), 1) :: stride].copy()
+
+        return np.concatenate(list(self.map(thin, *columns)))

@@ -26,7 +26,7 @@ class HeldOut:
         if len({unit.name for unit in units}) < 8:
             units = [Speaker(u.id, (u,)) for u in originals]
         seconds = min(MOST_SECONDS, SHARE * sum(u.seconds for u in originals))
-        names = {unit.name for unit in spread(units, seconds)}
+        names = {unit.name for unit in spread(units, seconds, data.context.seed)}
         return cls(frozenset(u.id for unit in units if unit.name in names for u in unit.utterances), seconds)
 
     def __contains__(self, utterance: Utterance) -> bool:

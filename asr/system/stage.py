@@ -6,7 +6,7 @@ what `asr stages` shows.
 """
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from asr.arrays import Params
 from asr.corpus.utterance import Utterance
@@ -50,6 +50,11 @@ class AugmentStage(Stage):
         `role` is train, dev or test; `train` is the original training speech.
         """
         raise NotImplementedError
+
+    def seeded(self, seed: int) -> Self:
+        """The stage as it copies the training set in a run with this seed: its own `seed` option moves."""
+        own = getattr(self, "seed", None)
+        return self.model_copy(update={"seed": own + 7919 * seed}) if isinstance(own, int) else self
 
 
 class FrameStage(FrameMap):

@@ -89,7 +89,7 @@ class Monophone(_FlatStart):
         seconds = 60 * (self.subset_minutes or min(max(data.seconds / 60 / 3, 15), 40))
         if data.seconds < 1.5 * seconds:
             return self.start(system, data, states)
-        subset = Dataset.of_speakers(spread(data.speakers, seconds), data.context)
+        subset = Dataset.of_speakers(spread(data.speakers, seconds, data.context.seed), data.context)
         started = replace(self.start(system, subset, states), notes=system.notes)
         return Trainer(started, data, self.model_copy(update={"iterations": 3, "alignments": 0})).run(
             self.name

@@ -154,8 +154,12 @@ def _half(noise: Utterance, second: bool) -> Recording:
 
 
 def _babble(train: Sequence[Utterance], second: bool, seed: int) -> Babble:
-    """Babble from one half of the training utterances: the `second` for test sets, else the first."""
-    shuffled = sorted((u for u in train if u.source is None), key=lambda u: seed_of(seed, u.id))[second::2]
+    """Babble from one half of the training utterances: the `second` for test sets, else the first.
+
+    The seed orders a half but does not choose it, so no seed puts the test's babble into training.
+    """
+    half = sorted((u for u in train if u.source is None), key=lambda u: seed_of(0, u.id))[second::2]
+    shuffled = sorted(half, key=lambda u: seed_of(seed, u.id))
     if not shuffled:
         raise AsrError("babble is made of the training speech, and needs two utterances or more")
     enough = int(np.searchsorted(np.cumsum([u.seconds for u in shuffled]), BABBLE_SECONDS))
