@@ -64,7 +64,7 @@ def cross_validate(config: Config, inputs: Inputs, context: RunContext, need_mod
     if config.cross_validate is None:
         return _evaluate(config, inputs, context)
     whole = _evaluate(config, inputs, context) if need_model or inputs.tests else None
-    parts, skipped, seconds = [], list[Skipped](), Counter[str]()
+    parts, projections, skipped, seconds = [], [], list[Skipped](), Counter[str]()
     for number, fold in enumerate(
         folds(inputs if config.tunes else replace(inputs, dev=None), config.cross_validate)
     ):
@@ -74,6 +74,7 @@ def cross_validate(config: Config, inputs: Inputs, context: RunContext, need_mod
             run, sets={}, skipped={"train": run.skipped["train"]}, timings=(), notes=run.system.notes
         )
         parts.append(run.sets[POOLED])
+        projections += run.projections
         skipped += run.skipped[POOLED]
         for step, taken in run.timings:
             seconds[f"folds: {step.removesuffix(f' {POOLED}')}"] += taken  # type: ignore[assignment]
@@ -85,6 +86,7 @@ def cross_validate(config: Config, inputs: Inputs, context: RunContext, need_mod
         whole,
         sets=whole.sets | {POOLED: pooled},
         notes=notes,
+        fold_projections=tuple(projections),
         skipped=whole.skipped | {POOLED: skipped},
         timings=(*whole.timings, *seconds.items()),
     )

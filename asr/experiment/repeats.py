@@ -11,6 +11,7 @@ from typing import TypeVar
 from asr.config.schema import Config
 from asr.experiment.cross_validation import cross_validate
 from asr.experiment.preparation import Job
+from asr.experiment.projection_notes import projection_notes
 from asr.experiment.results import RunResult
 from asr.runtime.cluster import Cluster
 from asr.runtime.context import RunContext
@@ -39,8 +40,9 @@ def train_once(job: Job, context: RunContext, need_model: bool) -> RunResult:
 
 
 def joined(config: Config, runs: Sequence[RunResult]) -> RunResult:
-    """The first run, holding the others."""
-    return replace(runs[0], config=config, later=tuple(runs[1:]))
+    """The first run, holding the others, and with the notes that pool them all."""
+    run = replace(runs[0], config=config, later=tuple(runs[1:]))
+    return replace(run, notes=(*projection_notes(run.projections), *run.notes))
 
 
 def repeated(

@@ -11,6 +11,7 @@ from asr.scoring.counts import Counts, finite
 from asr.scoring.significance import Comparison, Interval, interval
 from asr.scoring.wer import Score
 from asr.system.notes import Note
+from asr.system.projection_record import ProjectionRecord
 from asr.system.system import System
 
 
@@ -44,12 +45,18 @@ class RunResult:
     notes: tuple[Note, ...]
     timings: Timings
     later: tuple["RunResult", ...] = ()
-    """The same run with each further seed. All else here is of the first training."""
+    """The same run with each further seed. All else is of the first training, but for pooled notes."""
+    fold_projections: tuple[ProjectionRecord, ...] = ()
 
     @property
     def repeats(self) -> tuple["RunResult", ...]:
         """Every training, in order of seed. This one is the first."""
         return (self, *self.later)
+
+    @property
+    def projections(self) -> list[ProjectionRecord]:
+        """What the projection found in each repeat, and under cross-validation in each of their folds."""
+        return [r for run in self.repeats for r in run.fold_projections or [run.system.projection] if r]
 
     def scores(self, name: str) -> list[Score]:
         """Each training's score on one set."""

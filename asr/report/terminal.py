@@ -1,5 +1,6 @@
 """Results on stdout."""
 
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from asr.report.exports import LABEL_COLUMNS, ablation_cells
 from asr.system.notes import Note, Table
 
 SKIPPED_SHOWN = 3
+CAPTION_WIDTH = 100
 
 
 def print_run(result: RunResult, folder: Path) -> None:
@@ -43,12 +45,13 @@ def print_tables(notes: Sequence[Note]) -> None:
     """The first rows of the tables that ask for it."""
     for note in notes:
         if isinstance(note, Table) and note.terminal_rows:
-            columns = [np.asarray(column[: note.terminal_rows]) for column in note.columns.values()]
+            names = note.terminal_columns or list(note.columns)
+            columns = [np.asarray(note.columns[name][: note.terminal_rows]) for name in names]
             texts = [[f"{v:.4g}" if isinstance(v, float) else str(v) for v in c.tolist()] for c in columns]
             print(f"\n{note.title}" + f" (all rows are in {Path(note.file).name})" * bool(note.file))
             left = [column.dtype.kind not in "iuf" for column in columns]
-            print_columns([list(note.columns), *zip(*texts, strict=True)], left)
-            print()
+            print_columns([names, *zip(*texts, strict=True)], left)
+            print(textwrap.fill(note.caption, CAPTION_WIDTH) + "\n" * bool(note.caption))
 
 
 def print_columns(rows: Sequence[Sequence[str]], left: Sequence[bool]) -> None:

@@ -17,6 +17,7 @@ from asr.runtime.archive import Codec, Inline, Record
 from asr.system.frontend import Frontend
 from asr.system.notes import Curve, Heatmap, Plot, Series, Table
 from asr.system.options import Stage, Step
+from asr.system.projection_record import PhonePairs, ProjectionRecord
 from asr.system.registry import stage_class
 from asr.system.speaker_state import SpeakerState
 from asr.system.system import DecodeOptions, System
@@ -39,7 +40,8 @@ def _read_lexicon(rows: Any) -> Lexicon:
 CODEC: Codec = {
     "System": Record(
         System,
-        "frontend lexicon text acoustic first_pass lm decode adapters parts speakers unaligned notes",
+        "frontend lexicon text acoustic first_pass lm decode adapters parts speakers"
+        " unaligned notes projection",
     ),
     "Frontend": Record(Frontend, "rate audio=source filters steps speaker"),
     "Step": Record(Step, "stage params"),
@@ -55,6 +57,6 @@ CODEC: Codec = {
     # Only the cache holds these.
     **{
         cls.__name__: Record(cls, " ".join(cls.__dataclass_fields__))
-        for cls in (Table, Series, Plot, Heatmap, Curve)
+        for cls in (Table, Series, Plot, Heatmap, Curve, ProjectionRecord, PhonePairs)
     },
 }

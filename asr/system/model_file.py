@@ -22,7 +22,7 @@ _SEAL = "checksum.txt"
 
 def save_system(system: System, path: str | PathLike[str]) -> None:
     with replacing(Path(path)) as temporary:
-        stored = replace(system, speakers={}, unaligned=(), notes=())
+        stored = replace(system, speakers={}, unaligned=(), notes=(), projection=None)
         write_archive(temporary, stored, CODEC, {"format": FORMAT, "version": VERSION})
         with zipfile.ZipFile(temporary, "a") as file:
             file.writestr(zipfile.ZipInfo(_SEAL), _checksum(file))

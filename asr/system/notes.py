@@ -16,7 +16,9 @@ class Table:
     file: str = ""
     """If given, the whole table is also written to this CSV file in the run's folder."""
     terminal_rows: int = 0
-    """Rows to print under the WER."""
+    """Rows to print under the WER, with the caption."""
+    terminal_columns: tuple[str, ...] = ()
+    """The columns to print, if not all."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,7 @@ from asr.search.beam import Beam
 from asr.system.frontend import Frontend
 from asr.system.notes import Note
 from asr.system.options import Options, Step
+from asr.system.projection_record import ProjectionRecord
 from asr.system.speaker_state import Level, SpeakerState
 
 UNTUNED_LM_WEIGHT = 16.0
@@ -83,6 +84,8 @@ class System:
     """The ids of the training utterances that had no path in the last alignment."""
     notes: tuple[Note, ...] = ()
     """Diagnostics for the report."""
+    projection: ProjectionRecord | None = None
+    """What its last projection found, for the report."""
 
     def __post_init__(self) -> None:
         for gmm in (self.acoustic and self.acoustic.gmm, *self.first_pass.values()):

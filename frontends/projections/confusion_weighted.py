@@ -7,14 +7,24 @@ from pydantic import Field
 
 from asr.acoustic.tying import GARBAGE_ID
 from asr.arrays import Array
+from asr.phones.tree import phone_distances
 from asr.system.dataset import Dataset
+from asr.system.projection_record import PhonePairs
 from asr.system.system import System
+from frontends.projections.class_names import class_names
 from frontends.projections.confusions import Counting, Probe, pooled
 from frontends.projections.lda import Lda
-from frontends.projections.pair_notes import Findings
+from frontends.projections.pair_notes import (
+    class_table,
+    error_curves,
+    phone_mean_distances,
+    phone_shares,
+    phone_weights,
+)
 from frontends.projections.pairs import Pairs, falling
 from frontends.projections.pairwise import distances, weighted_directions
 from frontends.projections.projection import Projection
+from frontends.projections.subspaces import kept_means
 
 
 class ConfusionWeighted(Projection, Counting):
@@ -26,24 +36,38 @@ class ConfusionWeighted(Projection, Counting):
 
     def train(self, system: System, data: Dataset) -> System:
         classes, tying = self.gather(system, data), system.model.tying
-        dim, class_of, apart = self.width(classes), self.class_of(tying)[:-1], distances(classes)
-        first_pdf = np.unique(class_of, return_index=True)[1]
-        probe = Probe(system, data, self)
+        dim, class_of = self.width(classes), self.class_of(tying)[:-1]
+        pdfs = np.unique(class_of, return_index=True)[1][classes.ids]
+        phone_of, probe = tying.pdf_phone[pdfs], Probe(system, data, self)
 
         def by_class(confusions: Array) -> Array:
-            return pooled(confusions, class_of, len(first_pdf))[np.ix_(classes.ids, classes.ids)]
+            return pooled(confusions, class_of, class_of.max() + 1)[np.ix_(classes.ids, classes.ids)]
 
-        confusions = probe.confusions(self.moved(system, classes, Lda().directions(classes, dim)))
-        before = Pairs(apart, by_class(confusions), tying.pdf_phone[first_pdf[classes.ids]] <= GARBAGE_ID)
+        lda = Lda().directions(classes, dim)
+        under_lda = probe.confusions(self.moved(system, classes, lda))
+        before = Pairs(distances(classes), by_class(under_lda), phone_of <= GARBAGE_ID)
         weights = self.weights(before)
         rows = weighted_directions(classes, weights, dim)
-        after = replace(before, confusions=by_class(probe.confusions(self.moved(system, classes, rows))))
-        by_phone = pooled(confusions, tying.pdf_phone, len(tying.phones))
-        findings = Findings(
-            self.name, system.model, self.classes, first_pdf[classes.ids], before, after, weights
+        under_own = probe.confusions(self.moved(system, classes, rows))
+        after = replace(before, confusions=by_class(under_own))
+
+        shares, spoken = phone_shares(phone_of, classes.priors, len(tying.phones)), ~before.silent
+        rivals = np.outer(classes.priors * spoken, classes.priors * spoken) * (phone_of[:, None] != phone_of)
+        spaces = classes.means, kept_means(classes, lda), kept_means(classes, rows)
+        names, edges = class_names(system, data, self.classes)[pdfs], phone_distances(system.model)
+        pairs = PhonePairs(
+            tying.phones,
+            np.stack(
+                [pooled(counts, tying.pdf_phone, len(tying.phones)) for counts in (under_lda, under_own)]
+            ),
+            np.stack([phone_mean_distances(shares, means) for means in spaces]),
+            phone_weights(shares, weights, rivals),
+            float(under_lda.sum()) * system.frontend.info.hop_seconds,
+            probe.method,
+            class_table(names, before, after, weights, edges[np.ix_(phone_of, phone_of)]),
         )
-        notes = *findings.notes(by_phone), self.spectrum(classes, dim)
-        return self.retrain(system, data, classes, rows).noting(*notes)
+        trained = self.retrain(system, data, classes, rows).noting(*error_curves(self.name, before))
+        return self.recorded(trained, classes, rows, pairs)
 
 
 class ConfusionLda(ConfusionWeighted):

@@ -69,9 +69,20 @@ class Probe:
         self.system, self.data, self.options = system, data, options
         self.folds, self.graph = _folds(data, options.minutes), self._competitor_graph()
 
+    @property
+    def held_out(self) -> bool:
+        return self.options.held_out and len(self.folds[0]) < len(self.data.utterances)
+
+    @property
+    def method(self) -> str:
+        """How the speech is decoded, for the reader of the counts."""
+        language = "word unigram" if self.options.rivals == "words" else "phone bigram"
+        seen = "without" if self.held_out else "on"
+        return f"decoded with a {language} by Gaussians estimated {seen} that speech"
+
     def confusions(self, moved: System) -> sparse.csr_array:
         """(P, P) frames by aligned pdf and decoded pdf, with the front-end and speakers of `moved`."""
-        if not self.options.held_out or len(self.folds[0]) == len(self.data.utterances):
+        if not self.held_out:
             return self._decode(self._refit(moved, frozenset()), frozenset().union(*self.folds))
         return sum(self._decode(self._refit(moved, fold), fold) for fold in self.folds)
 

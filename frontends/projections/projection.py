@@ -17,6 +17,7 @@ from asr.system.dataset import Dataset
 from asr.system.frames import Batch, FrameInfo
 from asr.system.frontend import count_static_steps
 from asr.system.notes import Plot, Series
+from asr.system.projection_record import PhonePairs, ProjectionRecord
 from asr.system.speaker_state import SpeakerState
 from asr.system.stage import NEEDS_MODEL, Place, TrainStage
 from asr.system.system import System
@@ -24,6 +25,7 @@ from asr.training.sizes import tied_gaussians
 from asr.training.trainer import Trainer
 from asr.training.triphone import TiedSchedule, retie
 from frontends.projections.scatter import Classes, ClassStats, whiten
+from frontends.projections.subspaces import correlations_with_lda
 
 USUAL_DIM = 40
 WIDEST_INPUT = 2000
@@ -101,7 +103,14 @@ class Projection(TrainStage, TiedSchedule):
     def train(self, system: System, data: Dataset) -> System:
         classes = self.gather(system, data)
         rows = self.directions(classes, self.width(classes))
-        return self.retrain(system, data, classes, rows).noting(self.spectrum(classes, len(rows)))
+        return self.recorded(self.retrain(system, data, classes, rows), classes, rows)
+
+    def recorded(
+        self, system: System, classes: Classes, rows: Array, pairs: PhonePairs | None = None
+    ) -> System:
+        """With the figures that every projection reports."""
+        record = ProjectionRecord(self.name, correlations_with_lda(classes, rows), pairs)
+        return replace(system, projection=record).noting(self.spectrum(classes, len(rows)))
 
     def class_of(self, tying: Tying) -> Array:
         """(P+1,) each pdf's class, and then -1 for frames that have no pdf."""

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import asr
+from asr.report.terminal import print_run
 from asr.system.notes import Curve
 from frontends.projections import STAGES
 
@@ -54,3 +55,20 @@ def test_de_lda_in_place_of_the_dct_on_whole_words(few_speakers, tmp_path):
     assert max(float(row["weight"]) for row in rows if row["kind"] == "phone-phone") > 0
     assert {float(row["weight"]) for row in rows if row["kind"] == "silence-phone"} == {0}
     assert "error rate against distance" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_phone_confusions_are_added_over_folds_and_repeats(few_speakers, tmp_path, capsys):
+    train = [{"monophone": {"iterations": 4, "alignments": 2}}, {"de_lda": {"context": 1, "iterations": 2}}]
+    overrides = {"train": train, "decode": FIXED, "cross_validate": 2, "repeats": 2}
+    result = asr.run(few_speakers, tmp_path, overrides, jobs=1)
+    with (tmp_path / "phone_confusions.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    assert len(result.projections) == 4
+    for row in rows[:5]:
+        a, b = (result.system.model.tying.phones.index(row[side]) for side in ("phone_a", "phone_b"))
+        counts = sum(record.pairs.frames[:, a, b] for record in result.projections)
+        assert [int(row["lda_a_as_b"]), int(row["de_lda_a_as_b"])] == counts.tolist()
+    assert all(row["phone_a"] != row["phone_b"] and "<" not in row["phone_a"] for row in rows)
+    print_run(result, tmp_path)
+    said = " ".join(capsys.readouterr().out.split())
+    assert "minutes of training speech" in said and "over 4 trainings" in said and "over 0.99" in said

@@ -1,14 +1,17 @@
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.linalg import subspace_angles
 
 import asr
 from asr.acoustic.gmm import Gmm
 from asr.errors import AsrError
+from asr.experiment.projection_notes import projection_notes
 from asr.system.aligning import features_of
-from asr.system.notes import Curve, Heatmap, Plot, Table
+from asr.system.notes import Curve
 from asr.system.speaker_state import SpeakerState
 from asr.training.first_pass import with_first_pass
 from frontends.deltas import Deltas
@@ -17,6 +20,7 @@ from frontends.projections.confusions import _folds
 from frontends.projections.hlda import Hlda
 from frontends.projections.lda import Lda
 from frontends.projections.mllt import Mllt, Residuals
+from frontends.projections.subspaces import canonical_correlations
 
 QUICK = {"iterations": 2, "alignments": 0}
 
@@ -126,12 +130,40 @@ def test_folds_hold_whole_speakers_and_keep_to_the_budget(demo_data):
     ids=lambda stage: stage.name,
 )
 def test_confusions_are_reported_pair_by_pair(stage, lda, data):
-    notes = stage.train(lda, data).notes[len(lda.notes) :]
-    assert {type(note) for note in notes} == {Curve, Table, Plot, Heatmap}
-    pairs = next(note.columns for note in notes if isinstance(note, Table))
+    record = stage.train(lda, data).projection
+    pairs = record.pairs.classes
     errors = pairs["a_as_b"] + pairs["b_as_a"]
     assert errors[0] == errors[pairs["kind"] != "silence-silence"].max() > 0
     assert_allclose(pairs["error_rate"] * pairs["frames"], errors)
-    names = {*pairs["class_a"], *pairs["class_b"]}
-    assert len(errors) == len(names) * (len(names) - 1) // 2
-    assert np.median(pairs["distance"][errors > 0]) < np.median(pairs["distance"])
+    assert (errors + pairs["error_rate_after"] > 0).all()
+    assert len(set(zip(pairs["class_a"], pairs["class_b"], strict=True))) == len(errors)
+
+    table = projection_notes([record])[0].columns
+    assert table["lda_errors"].tolist() == sorted(table["lda_a_as_b"] + table["lda_b_as_a"], reverse=True)
+    count = len({*table["phone_a"], *table["phone_b"]})
+    assert len(table["weight"]) == count * (count - 1) // 2
+    assert np.median(table["distance"][table["lda_errors"] > 0]) < np.median(table["distance"])
+    assert (table[f"{stage.name}_distance"] <= table["distance"] + 1e-9).all()
+
+    def phone(name):
+        return re.sub(r"^.*-|[+.].*$", "", name)
+
+    top = {table["phone_a"][0], table["phone_b"][0]}
+    own = [{phone(a), phone(b)} == top for a, b in zip(pairs["class_a"], pairs["class_b"], strict=True)]
+    assert errors[own].sum() == table["lda_errors"][0]
+
+
+def test_equal_weights_are_plain_lda(lda, data):
+    record = ConfusionLda(alpha=1, held_out=False, dim=8, **QUICK).train(lda, data).projection
+    table = projection_notes([record])[0].columns
+    assert_allclose(record.correlations, np.ones(8), atol=1e-6)
+    assert_allclose(table["weight"], 1)
+    assert_allclose(table["confusion_lda_distance"], table["lda_distance"], rtol=1e-5)
+
+
+def test_canonical_correlations_are_those_of_the_features(rng):
+    x = rng.normal(size=(500, 6)) @ rng.normal(size=(6, 6))
+    a, b = rng.normal(size=(3, 6)), rng.normal(size=(2, 6))
+    x -= x.mean(axis=0)
+    angles = subspace_angles(x @ a.T, x @ b.T)
+    assert_allclose(canonical_correlations(a, b, np.cov(x.T)), np.cos(angles)[::-1])
