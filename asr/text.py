@@ -3,9 +3,11 @@
 import gzip
 import unicodedata
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import accumulate, pairwise
 from pathlib import Path
+from typing import Self
 
 from asr.errors import AsrError, at
 
@@ -30,6 +32,29 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
         raise AsrError(at(path, None, f"the gzip file is damaged ({error}); copy it again")) from None
     except OSError as error:
         raise AsrError(at(path, None, f"cannot be read ({error.strerror}); check the path")) from None
+
+
+class Lines(tuple[str, ...]):
+    """A transcript's words, which remember where its lines begin, since speaker labels stand there."""
+
+    starts: tuple[int, ...] = ()
+    """The index of each line's first word. With none, the words are from the middle of a line."""
+
+    @classmethod
+    def of(cls, lines: Iterable[tuple[str, ...]]) -> Self:
+        filled = [line for line in lines if line]
+        words = cls(word for line in filled for word in line)
+        words.starts = tuple(accumulate(map(len, filled[:-1]), initial=0))
+        return words
+
+
+def lines_of(text: str | Iterable[str]) -> list[str]:
+    """What comes before the first start of a line, which is usually nothing, and then each line."""
+    if isinstance(text, str):
+        return ["", *text.splitlines()]
+    if isinstance(text, Lines):
+        return [" ".join(text[start:stop]) for start, stop in pairwise((0, *text.starts, len(text)))]
+    return ["", " ".join(text)]
 
 
 def nfc(text: str) -> str:

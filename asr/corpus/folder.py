@@ -8,7 +8,7 @@ from asr.corpus.mlf import timed_label_words
 from asr.corpus.reading import Reading, ids_for, safe_id, words_of
 from asr.corpus.utterance import AudioSource, Utterance
 from asr.errors import AsrError
-from asr.text import nfc, read_lines
+from asr.text import Lines, nfc, read_lines
 
 log = logging.getLogger(__name__)
 
@@ -45,4 +45,4 @@ def _transcript(path: Path, reading: Reading) -> tuple[str, ...] | None:
         return None
     if path.suffix.lower() == ".lab" and (labels := timed_label_words(lines)) is not None:
         return labels
-    return tuple(word for line in lines for word in line)
+    return Lines.of(lines)

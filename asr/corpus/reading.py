@@ -9,7 +9,7 @@ from pathlib import Path
 from asr.corpus.files import AUDIO_SUFFIXES
 from asr.corpus.utterance import AudioSource
 from asr.errors import AsrError
-from asr.text import nfc, read_lines
+from asr.text import Lines, nfc, read_lines
 
 MAX_PROBLEMS = 30
 _SUFFIXES = sorted(AUDIO_SUFFIXES, key=lambda suffix: (suffix != ".wav", suffix != ".flac", suffix))
@@ -17,7 +17,11 @@ _SUFFIXES = sorted(AUDIO_SUFFIXES, key=lambda suffix: (suffix != ".wav", suffix 
 
 def words_of(transcript: str) -> tuple[str, ...]:
     """A transcript's words in NFC, without sentence markers."""
-    return tuple(word for word in nfc(transcript).split() if word.lower() not in ("<s>", "</s>"))
+    lines = [
+        tuple(word for word in line.split() if word.lower() not in ("<s>", "</s>"))
+        for line in nfc(transcript).splitlines()
+    ]
+    return lines[0] if len(lines) == 1 else Lines.of(lines)
 
 
 def safe_id(name: str) -> str:

@@ -6,6 +6,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 
+from asr.language.vocabulary import Vocabulary
 from asr.runtime.digest import digest
 from asr.text import fold
 
@@ -60,10 +61,26 @@ class Lexicon:
         """The pronunciations of a word in any spelling that folds to it; empty if it has none."""
         return self._by_word.get(fold(word), ())
 
+    def vocabulary(self, language: str = "") -> Vocabulary:
+        """Its words, for the text pipeline to find. Letter case depends on the language."""
+        if language not in self._vocabularies:
+            paused = (p.word for p in self.pronunciations if p.phones == (SILENCE,))
+            silent = (word for word in paused if all(p.phones == (SILENCE,) for p in self.lookup(word)))
+            self._vocabularies[language] = Vocabulary((p.word for p in self.pronunciations), language, silent)
+        return self._vocabularies[language]
+
+    @cached_property
+    def _vocabularies(self) -> dict[str, Vocabulary]:
+        return {}
+
     @cached_property
     def phones(self) -> tuple[str, ...]:
         """The speech phones, sorted."""
         return tuple(sorted({p for entry in self.pronunciations for p in entry.phones} - {SILENCE, GARBAGE}))
+
+
+def is_pause(word: str) -> bool:
+    return fold(word) in _PAUSES
 
 
 def is_event(word: str) -> bool:
@@ -71,23 +88,27 @@ def is_event(word: str) -> bool:
     return fold(word) in _PAUSES or _BRACKETED.fullmatch(word) is not None
 
 
-def graphemes(word: str) -> tuple[str, ...]:
+def graphemes(word: str, letters: str | None = None, *, cased: bool = False) -> tuple[str, ...]:
     """The units of a word's spelling; empty if it is all punctuation.
 
     An apostrophe is a unit, since many orthographies write a glottal stop or an ejective with it,
-    unless it quotes the word or starts an English clitic.
+    unless it quotes the word or starts an English clitic. Other punctuation, digits and symbols are units
+    only if they are among `letters`. Without `letters`, as in older models, all digits and symbols are.
     """
     key = fold(word)
-    if is_event(key):
+    if is_event(key) and key[0] not in (letters or ""):
         return (SILENCE if key in _PAUSES else GARBAGE,)
-    key = _SILENT.sub("", _ENGLISH_CLITIC.sub("", _QUOTED.sub(r"\1", key))).replace("ς", "σ")
+    key = word if cased else key
+    if "'" not in (letters or ""):
+        key = _ENGLISH_CLITIC.sub("", _QUOTED.sub(r"\1", key))
+    key, classes = _SILENT.sub("", key).replace("ς", "σ"), "LMNS" if letters is None else "LM"
     units: list[str] = []
     for char in key:
         if units and _is_diacritic(char):
             units[-1] += char
         elif "가" <= char <= "힣":
             units.extend(unicodedata.normalize("NFD", char))
-        elif char == "'" or unicodedata.category(char)[0] in "LMNS":
+        elif char in "'" + (letters or "") or unicodedata.category(char)[0] in classes:
             units.append(char)
     return tuple(units) if set(units) - {"'"} else ()
 

@@ -1,25 +1,22 @@
 """The text pipeline: text as typed -> tokens -> pronunciations, and the units that are scored."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from asr.language.lexicon import GARBAGE, SILENCE, Lexicon, Pronunciation, graphemes, is_event
+from asr.language.normaliser import Normaliser, Text, Verbatim
+from asr.language.spelling import Speller
+from asr.language.text_rules import TextRules
+from asr.language.word_forms import Token
 from asr.runtime.digest import digest, source_digest
 from asr.text import fold
 
 _MEANINGFUL = "'’[]{}-"
 """Punctuation that may belong to a word, as in 'em, [noise] and a broken-off wor-."""
 _SPOKEN = "%&@#§"
-
-
-class Token(NamedTuple):
-    typed: str
-    """In the user's own spelling."""
-    word: str
-    """As it is looked up."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,20 +29,41 @@ class TextPipeline:
     """What is recognised and scored. Unlike words, phones are case-sensitive."""
     folding: Mapping[str, str | None] | None = None
     """Rewrites references and hypotheses before they are scored. None drops a unit."""
+    rules: TextRules | None = field(default_factory=TextRules)
+    """None takes text verbatim, as models of 0.2.0 did: only alignment ignores punctuation around a word."""
 
     @cached_property
     def key(self) -> str:
         """Of all that training depends on."""
-        return digest(self.spelling, source_digest(__name__))
+        return digest(self.spelling, repr(self.rules), source_digest(__name__))
 
-    def tokens(self, typed: Iterable[str], lexicon: Lexicon) -> list[Token]:
-        """The spoken words of a transcript. Pauses and bare punctuation are left out."""
-        return [Token(text, word) for text in typed if (word := self._word(text, lexicon))]
+    @cached_property
+    def _speller(self) -> Callable[[str], tuple[str, ...]]:
+        return Speller(self.rules).phones if self.rules else graphemes
+
+    def in_language(self, language: str | None) -> "TextPipeline":
+        """With `--language`. A verbatim pipeline takes the default rules along with it."""
+        if language is None:
+            return self
+        return replace(self, rules=(self.rules or TextRules()).in_language(language))
+
+    def normaliser(self, lexicon: Lexicon | None) -> Normaliser:
+        """For any amount of text, of which it counts the changes."""
+        if self.rules is None:
+            return Verbatim()
+        known = lexicon.vocabulary(self.rules.base_language) if lexicon else ()
+        return Normaliser(self.rules, known, closed=self.spelling == "lexicon")
+
+    def tokens(self, typed: Text, lexicon: Lexicon) -> list[Token]:
+        """The spoken words of a transcript, each with its typed form."""
+        if self.rules:
+            return self.normaliser(lexicon).tokens(typed)
+        return [Token(text, word) for text in Verbatim().spoken(typed) if (word := self._word(text, lexicon))]
 
     def pronounce(self, word: str, lexicon: Lexicon) -> tuple[Pronunciation, ...]:
         """The lexicon's pronunciations of a word, or else the pipeline's own. Empty if neither has one."""
         found = lexicon.lookup(word)
-        if not found and self.spelling == "letters" and (letters := graphemes(word)):
+        if not found and self.spelling == "letters" and (letters := self._speller(word)):
             return (Pronunciation(word, letters),)
         return found
 

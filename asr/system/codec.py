@@ -12,6 +12,7 @@ from asr.acoustic.model import AcousticModel
 from asr.acoustic.tying import Tying
 from asr.language.lexicon import Lexicon, Pronunciation
 from asr.language.pipeline import TextPipeline
+from asr.language.text_rules import TextRules
 from asr.language.word_graph import WordGraph
 from asr.runtime.archive import Codec, Inline, Record
 from asr.system.frontend import Frontend
@@ -46,7 +47,10 @@ CODEC: Codec = {
     "Frontend": Record(Frontend, "rate audio=source filters steps speaker"),
     "Step": Record(Step, "stage params"),
     "SpeakerState": Record(SpeakerState, "warp transforms"),
-    "TextPipeline": Record(TextPipeline, "spelling unit folding"),
+    "TextPipeline": Record(TextPipeline, "spelling unit folding rules"),
+    "TextRules": Record(
+        TextRules, "language keep drop replace replace_characters notes speaker_labels case marks sounds"
+    ),
     "AcousticModel": Record(AcousticModel, "tying gmm stay"),
     "Tying": Record(Tying, "phones roots nodes questions cross_word"),
     "Gmm": Record(Gmm, "offsets weights means variances counts"),

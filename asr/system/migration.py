@@ -20,4 +20,4 @@ def _from_format_2(system: dict[str, Any]) -> None:
     system["lexicon"] = {"lexicon": rows}
     phones = any(place is not None for *_, place in rows)
     text = {"spelling": "letters" if graphemic else "lexicon", "unit": "phone" if phones else "word"}
-    system["text"] = {"TextPipeline": text}
+    system["text"] = {"TextPipeline": text | {"rules": None}}

@@ -88,7 +88,7 @@ def test_the_command_writes_every_file(cli, model, model_file, spoken, joined, t
     rows = {row["id"]: row for row in csv.DictReader((out / "fit.csv").read_text("utf-8").splitlines())}
     assert [rows[key]["flag"] for key in ("right", "wrong", "untranscribed")] == ["", "suspect", "failed"]
     assert (
-        rows["odd"]["text"].startswith("'=") and (out / "missing_words.txt").read_text("utf-8") == "=nœw 1\n"
+        rows["odd"]["text"].startswith("'=") and (out / "missing_words.txt").read_text("utf-8") == "nœw 1\n"
     )
     cut = [u for u in read_corpus(out / "corpus") if u.recording == "long"]
     assert sum(len(u.words) for u in cut) > 0.8 * len(joined.words)
