@@ -20,11 +20,11 @@ from asr.arrays import Array
 
 CHANCE_STATES = 48
 """About this many speech states are sampled for the gap by chance."""
-RIGHT_SPREAD = 3.0
-"""Right transcripts have up to this many times the lower quartile of a corpus's misfits."""
-LOWEST_LIMIT, HIGHEST_LIMIT, HIGHEST_AMID_FAULTS = 0.16, 0.31, 0.26
+LENIENT, STRICT = (3.5, 0.19, 0.31), (3.0, 0.16, 0.26)
+"""A limit of misfit: a multiple of the corpus's lower quartile, and the least and the most that it may be."""
 MANY_FAULTS = 0.05
-"""Where this share is over HIGHEST_LIMIT, a doubtful transcript is more likely wrong than right."""
+"""Where this share is over the lenient limit, a doubtful transcript is more likely wrong than right."""
+HIGHEST_LIMIT = LENIENT[-1]
 STRETCH = 0.3
 """Seconds: about one word."""
 STRETCH_GAP, WHOLE_GAP = 0.25, 0.14
@@ -92,8 +92,9 @@ def misfit_limit(misfits: Array) -> float:
     misfits = misfits[np.isfinite(misfits)]
     if not len(misfits):
         return HIGHEST_LIMIT
-    highest = HIGHEST_AMID_FAULTS if np.mean(misfits > HIGHEST_LIMIT) > MANY_FAULTS else HIGHEST_LIMIT
-    return float(np.clip(RIGHT_SPREAD * np.percentile(misfits, 25), LOWEST_LIMIT, highest))
+    quartile = float(np.percentile(misfits, 25))
+    lenient, strict = (min(max(times * quartile, least), most) for times, least, most in (LENIENT, STRICT))
+    return strict if np.mean(misfits > lenient) > MANY_FAULTS else lenient
 
 
 def suspects(utterances: Sequence[Gaps]) -> list[bool]:

@@ -143,6 +143,9 @@ class Config(Options):
     )
     frontend: Annotated[tuple[Stage, ...], *_stage_list("frontend")]
     train: Annotated[tuple[TrainStage, ...], *_stage_list("train")]
+    drop_misfits: bool = Field(
+        default=True, description="Leave out training utterances whose transcript does not fit their audio."
+    )
     adapt: Annotated[tuple[AdaptStage, ...], *_stage_list("adapt")] = ()
     decode: DecodeOptions = Field(default_factory=DecodeOptions)
     speakers: SpeakerOptions = Field(default_factory=SpeakerOptions)

@@ -12,6 +12,7 @@ from asr.experiment.enrolment import Enrolment
 from asr.experiment.fitting import Fitted, fit, timed
 from asr.experiment.inputs import Inputs, SpeechSet
 from asr.experiment.results import RunResult
+from asr.experiment.screening import screen
 from asr.experiment.speaker_groups import regrouped
 from asr.experiment.tuning import DEV_SECONDS, hold_out, tune
 from asr.phones.notes import phone_error_notes
@@ -56,14 +57,18 @@ def evaluate(config: Config, inputs: Inputs, context: RunContext) -> RunResult:
         scored[name] = [
             given[u.id] for u in (enrolment.scored(data[name], name) if enrolment else data[name].utterances)
         ]
+    screening = screen(config, inputs, train)
+    train = screening.data
     trained = fit(config, inputs, train)
     ready = inputs.language.attach(replace(trained.system, decode=config.decode), train.utterances)
+    ready = ready.noting(*screening.notes)
     graph = cache(lambda: Recogniser.of(ready).graph)  # compiled only if something is not cached
     key = digest(trained.key, inputs.language.key, config.decode.model_dump())
     dev = data["dev"] if inputs.dev else None
     fitted = _tuned(config, inputs, Fitted(ready, key, trained.timings), trained.system, graph, train, dev)
-    system, timings, notes = fitted.system, fitted.timings, fitted.system.notes
-    results, skipped = {}, {"train": [s for _, s in inputs.train.unusable] + _unaligned(system, train)}
+    system, timings, notes = fitted.system, screening.timings + fitted.timings, fitted.system.notes
+    left_out = [*(s for _, s in inputs.train.unusable), *screening.skipped, *_unaligned(system, train)]
+    results, skipped = {}, {"train": left_out}
     for name, speech in sets.items():
         passes, seconds = decode_set(
             lambda: Recogniser(system, graph()), fitted.key, data[name], name, enrolment
@@ -73,7 +78,7 @@ def evaluate(config: Config, inputs: Inputs, context: RunContext) -> RunResult:
         timings += ((f"decode {name}", seconds),)
         if system.text.unit == "phone":
             notes += tuple(phone_error_notes(system.model, result.score.confusions(), name))
-    return RunResult(config, system, results, skipped, [], notes, timings)
+    return RunResult(config, system, results, skipped, list(screening.warnings), notes, timings)
 
 
 def _tuned(

@@ -1,5 +1,6 @@
 """Leaving out of training the utterances whose transcripts do not fit their audio."""
 
+import logging
 from dataclasses import dataclass
 from functools import partial
 
@@ -19,6 +20,8 @@ from asr.system.dataset import Dataset
 from asr.system.frames import Batch
 from asr.system.notes import Table
 from asr.system.system import System
+
+log = logging.getLogger(__name__)
 
 FILE = "misfits.csv"
 MOST_ROUNDS = 4
@@ -65,6 +68,7 @@ def screen(config: Config, inputs: Inputs, data: Dataset) -> Screening:
                 f"train: {wrong.sum()} of {len(wrong)} transcripts do not fit their audio, too many to tell"
                 " right from wrong, so none is left out; check that text, audio and lexicon belong together"
             )
+            log.warning("%s", warning)
             return Screening(data, warnings=(warning,), timings=(("transcript check", seconds),))
         if (wrong != before).any():
             seconds += sum(taken for _, taken in fitted.timings)
@@ -84,6 +88,7 @@ def screen(config: Config, inputs: Inputs, data: Dataset) -> Screening:
         f"train: {len(dropped)} of {len(utterances)} transcripts do not fit their audio and are left out;"
         f" see {FILE}. `drop_misfits: false` keeps them"
     )
+    log.warning("%s", warning)
     return Screening(kept, tuple(skipped), (_table(dropped, values, limit),), (warning,), timings)
 
 

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from asr.acoustic.filler import with_filler
+from asr.acoustic.misfit import Gaps, measure_gaps
 from asr.acoustic.tying import Tying
 from asr.arrays import Array
 from asr.corpus.utterance import Utterance
 from asr.inference.dispatch import Dispatcher, blank_segment
-from asr.inference.fit import fit_of
+from asr.inference.fit import with_fits
 from asr.inference.results import Interval, Segment, Transcript, timed, timed_words
 from asr.language.lexicon import SILENCE
 from asr.language.pipeline import Token
@@ -60,25 +61,28 @@ class Aligner:
                 system, AdaptationData(part, force(own, with_filler(system.model_in_use), batch, SHORT))
             )
 
-        return [
+        aligned = [
             self._segment(done.system, utterances[done.speech.places[i]], frames, done.alignment.select([i]))
             for done in adapt_and_search(self.system, speech, align)[-1]
             for i, frames in enumerate(done.speech.features(done.system.frontend).split())
         ]
+        return with_fits(aligned)
 
-    def _segment(self, system: System, utterance: Utterance, frames: Array, alignment: Alignment) -> Segment:
+    def _segment(
+        self, system: System, utterance: Utterance, frames: Array, alignment: Alignment
+    ) -> tuple[Segment, Gaps | None]:
         spoken, tying = self._tokens(utterance), system.model.tying
         missing = (
             word for _, word in spoken if not system.text.is_pronounced(word, system.lexicon, tying.phones)
         )
         segment = replace(blank_segment(utterance), missing=tuple(missing))
         if not alignment.found[0]:
-            return replace(segment, unaligned=tuple(word for word, _ in spoken))
+            return replace(segment, unaligned=tuple(word for word, _ in spoken)), None
         clock = segment.start, system.frontend.info.hop_seconds
         pairs = zip(timed_words(alignment, tying, *clock), spoken, strict=True)
         words = tuple(found._replace(text=word) for found, (word, _) in pairs)
-        fit = fit_of(system.model_in_use, frames, alignment.pdf, *clock)
-        return replace(segment, words=words, phones=_timed_phones(alignment, tying, *clock), fit=fit)
+        gaps = measure_gaps(system.model_in_use, frames, alignment.pdf, system.frontend.info.hop_seconds)
+        return replace(segment, words=words, phones=_timed_phones(alignment, tying, *clock)), gaps
 
     def _long(self, whole: Utterance) -> Transcript:
         """One pass shares the words out among the recording's parts, which are then aligned as usual."""

@@ -37,6 +37,8 @@ class Fit(NamedTuple):
     worst_time: float
     """The middle of the short stretch that has `worst_gap`."""
     suspect: bool
+    misfit: float = 0.0
+    """The gap over the speech, as a share of that of a state picked by chance."""
 
 
 @dataclass(frozen=True)

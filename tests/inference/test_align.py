@@ -127,7 +127,8 @@ def test_sclite_finds_each_word_in_its_segment(model, demo_test, tmp_path):
 
 
 def test_a_word_in_digital_silence_is_suspect_but_silence_around_one_is_not(model, spoken, monkeypatch):
-    monkeypatch.setattr("asr.inference.fit.SUSPECT_GAP", np.inf)
+    for limit in ("STRETCH_GAP", "WHOLE_GAP", "HIGHEST_LIMIT"):
+        monkeypatch.setattr(f"asr.acoustic.misfit.{limit}", np.inf)
     zeros, said = np.zeros(2 * model.rate, np.float32), spoken[0]
     assert model.align(zeros, said.words[:1], model.rate).segments[0].fit.suspect
     padded = np.concatenate([zeros, said.samples, zeros])
