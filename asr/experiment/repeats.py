@@ -36,7 +36,8 @@ def run_repeats(job: Job, context: RunContext) -> RunResult:
 
 
 def train_once(job: Job, context: RunContext, need_model: bool) -> RunResult:
-    return replace(cross_validate(job.config, job.inputs, context, need_model), warnings=job.warnings)
+    run = cross_validate(job.config, job.inputs, context, need_model)
+    return replace(run, warnings=[*job.warnings, *run.warnings])
 
 
 def joined(config: Config, runs: Sequence[RunResult]) -> RunResult:
