@@ -1,18 +1,23 @@
-"""Confidence intervals and paired tests that treat the speaker as the independent unit."""
+"""Confidence intervals and paired tests over speakers and, where there are several, over trainings."""
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
+from asr.arrays import Array
 from asr.errors import AsrError
 from asr.scoring.counts import finite, percent
+from asr.scoring.variance import crossed, jackknife, over_trainings, satterthwaite, t_quantile, t_tail
 from asr.scoring.wer import Score
 
 Unit = Literal["speaker", "utterance"]
+Scores = Score | Sequence[Score]
+"""Of one output, or of several trainings of one method on one test set."""
 
+ALPHA, POWER = 0.05, 0.8
 MIN_SPEAKERS = 6  # with five, no paired result can reach p = 0.05: the least p is 2 / 2**5
 
 _MAX_EXACT_UNITS = 14
@@ -42,62 +47,115 @@ class Comparison:
     p_value: float
     unit: Unit
     units: int
+    trainings: tuple[int, int] = (1, 1)
+    standard_error: float = math.inf
+    """Of the difference between methods. One training of either says nothing about it."""
+    freedom: float = 1.0
+
+    @property
+    def of_methods(self) -> bool:
+        """False if the bounds and p-value hold for these outputs alone, and retraining might undo them."""
+        return min(self.trainings) > 1
+
+    def detectable(self, alpha: float = ALPHA) -> float:
+        """About the least true difference between the methods that reaches p <= alpha four times in five."""
+        if math.isinf(self.high - self.low):
+            return math.inf
+        return self.standard_error * (
+            t_quantile(self.freedom, 1 - alpha / 2) + t_quantile(self.freedom, POWER)
+        )
 
     def as_dict(self) -> dict[str, Any]:
         """Plain values for JSON, with None for infinity."""
-        return asdict(self) | {name: finite(getattr(self, name)) for name in ("difference", "low", "high")}
+        values = asdict(self) | {"detectable": self.detectable(), "trainings": list(self.trainings)}
+        values["compares"] = "methods" if self.of_methods else "outputs"
+        return {key: finite(value) if isinstance(value, float) else value for key, value in values.items()}
 
 
-def interval(score: Score, *, level: float = 0.95) -> Interval:
+def mean_and_spread(scores: Sequence[Score]) -> tuple[float, float | None]:
+    """The trainings' mean WER, and their standard deviation if there are several."""
+    errors, words = [score.errors for score in scores], scores[0].words
+    spread = 100 * float(np.std(errors, ddof=1)) / words if len(scores) > 1 and words else None
+    return percent(sum(errors), words * len(scores)), spread
+
+
+def interval(score: Scores, *, level: float = 0.95) -> Interval:
     """The WER to expect from more speakers like these: a jackknife t interval on the log scale.
 
     Speakers' rates are skewed, and with ten of them a percentile bootstrap is far too narrow.
+    With several trainings it bounds their mean, and allows for their spread too.
     """
-    tail = _tail(level)
-    unit, labels = _units(score.scripts, score.speakers)
-    errors, words = _totals(score, labels)
+    tail, scores = _tail(level), _listed(score)
+    unit, labels = _units(scores[0].scripts, scores[0].speakers)
+    each, words = _totals(scores, labels)
+    errors, total = each.mean(axis=0), words.sum()
     if np.count_nonzero(words) < 2:
         return Interval(0.0, math.inf, unit)
-    if not score.errors:
-        return Interval(0.0, -100 * math.log(tail) / score.words, unit)  # the Poisson bound
-    rate = score.errors / score.words
-    leave_one_out = (score.errors - errors) / (score.words - words)
-    jackknife = (len(words) - 1) * leave_one_out.var()
-    binomial = rate * (1 - rate) / score.words  # a floor, for units that happen to agree
-    margin = t_quantile(len(words) - 1, 1 - tail) * math.sqrt(max(jackknife, binomial)) / rate
+    if not errors.any():
+        return Interval(0.0, -100 * math.log(tail) / scores[0].words, unit)  # the Poisson bound
+    rate = errors.sum() / total
+    binomial = rate * (1 - rate) / total  # a floor, for units that happen to agree
+    parts = [(max(jackknife(errors, words), binomial), len(words) - 1)]
+    if len(scores) > 1:
+        parts.append((over_trainings(each, words), len(scores) - 1))
+    variance = sum(part for part, _ in parts)
+    margin = t_quantile(satterthwaite(variance, parts), 1 - tail) * math.sqrt(variance) / rate
     with np.errstate(over="ignore"):
-        low, high = score.wer * np.exp([-margin, margin])
+        low, high = 100 * rate * np.exp([-margin, margin])
     return Interval(float(low), float(high), unit)
 
 
-def t_quantile(freedom: int, p: float) -> float:
-    """Of Student's t, for p > 0.5. With t = sqrt(n) tan(a), the density of a is cos(a) ** (n - 1).
+def compare(a: Scores, b: Scores, *, level: float = 0.95, seed: int = 0, paired: bool = False) -> Comparison:
+    """Two outputs on one test set or, given several trainings a side, two methods.
 
-    Importing scipy.special for this would take a quarter of a cached run's time.
+    `paired` says that a[i] and b[i] were trained with one seed, and so may share their luck.
+    A comparison of methods is never surer than that of their mean outputs over speakers alone.
     """
-    angles = np.linspace(0, min(math.pi / 2, 10 / math.sqrt(freedom)), 10_001)
-    mass = np.cumsum(np.cos((angles[:-1] + angles[1:]) / 2) ** (freedom - 1))
-    return math.sqrt(freedom) * math.tan(np.interp((2 * p - 1) * mass[-1], mass, angles[1:]))
+    tail, a, b = _tail(level), _listed(a), _listed(b)
+    _listed([a[0], b[0]])
+    if paired and len(a) != len(b):
+        raise AsrError(f"{len(a)} trainings cannot be paired with {len(b)}; give as many on each side")
+    unit, labels = _units(a[0].scripts, b[0].speakers | a[0].speakers)
+    (errors_a, words), (errors_b, _) = _totals(a, labels), _totals(b, labels)
+    # Whole numbers, so that ties are exact.
+    changes, sizes = len(a) * errors_b.sum(axis=0) - len(b) * errors_a.sum(axis=0), len(a) * len(b) * words
+    difference = math.copysign(percent(abs(int(changes.sum())), int(sizes.sum())), changes.sum())
+    low, high, p_value = _permutation_test(changes, sizes, tail, seed)
+    result = Comparison(difference, low, high, p_value, unit, len(words), (len(a), len(b)))
+    if not result.of_methods or np.count_nonzero(words) < 2:
+        return result
+    variance, freedom = crossed([errors_b - errors_a] if paired else [-errors_a, errors_b], words)
+    error = 100 * math.sqrt(variance)
+    margin = error * t_quantile(freedom, 1 - tail)
+    return replace(
+        result,
+        low=min(low, difference - margin),
+        high=max(high, difference + margin),
+        p_value=max(p_value, 2 * t_tail(freedom, abs(difference) / error) if error else 0.0),
+        standard_error=error,
+        freedom=freedom,
+    )
 
 
-def compare(a: Score, b: Score, *, level: float = 0.95, seed: int = 0) -> Comparison:
-    """A paired permutation test of two systems on one test set, and the interval that inverts it.
+def _permutation_test(changes: Array, words: Array, tail: float, seed: int) -> tuple[float, float, float]:
+    """The bounds that invert a paired permutation test over units, and its p-value.
 
     If the systems differ by d a word, each unit's (change - d * words) is as likely to have either sign.
     Flipping a subset's signs raises the total exactly when the subset's change per word is below d,
     so the bounds are quantiles of that ratio over subsets, and the p-value is its tail beyond zero.
     """
-    tail = _tail(level)
-    if a.references != b.references or a.words != b.words:
-        raise AsrError("the two scores have different references; score both systems on the same set")
-    unit, labels = _units(a.scripts, b.speakers | a.speakers)
-    errors_a, words = _totals(a, labels)
-    errors_b, _ = _totals(b, labels)
-    change, size = _subset_sums(np.column_stack([errors_b - errors_a, words]), seed).T
+    change, size = _subset_sums(np.column_stack([changes, words]), seed).T
     p_value = min(1.0, 2 * float(min(np.mean(change <= 0), np.mean(change >= 0))))
-    difference = math.copysign(percent(abs(b.errors - a.errors), a.words), b.errors - a.errors)
-    low, high = _lower_bound(change, size, tail), 0.0 - _lower_bound(-change, size, tail)
-    return Comparison(difference, low, high, p_value, unit, len(words))
+    return _lower_bound(change, size, tail), 0.0 - _lower_bound(-change, size, tail), p_value
+
+
+def _listed(scores: Scores) -> list[Score]:
+    listed = [scores] if isinstance(scores, Score) else list(scores)
+    if not listed:
+        raise AsrError("there are no scores; give at least one on each side")
+    if any(s.references != listed[0].references or s.words != listed[0].words for s in listed[1:]):
+        raise AsrError("the scores have different references; score all systems on the same set")
+    return listed
 
 
 def holm(p_values: Iterable[float]) -> list[float]:
@@ -122,16 +180,17 @@ def _units(ids: Iterable[str], speakers: Mapping[str, str]) -> tuple[Unit, dict[
     return "utterance", {id: id for id in labels}
 
 
-def _totals(score: Score, labels: Mapping[str, str]) -> tuple[np.ndarray, np.ndarray]:
-    """Errors (U,) and reference words (U,) of each unit."""
+def _totals(scores: Sequence[Score], labels: Mapping[str, str]) -> tuple[Array, Array]:
+    """Each score's errors in each unit (scores, U), and the reference words (U,)."""
     _, units = np.unique(np.array(list(labels.values()), object), return_inverse=True)
-    scripts = [score.scripts[id] for id in labels]
-    errors = [len(script) - script.count("C") for script in scripts]
-    words = [len(script) - script.count("I") for script in scripts]
-    return np.bincount(units, errors), np.bincount(units, words)
+
+    def summed(score: Score, without: str) -> Array:
+        return np.bincount(units, [len(s := score.scripts[id]) - s.count(without) for id in labels])
+
+    return np.array([summed(score, "C") for score in scores]), summed(scores[0], "I")
 
 
-def _subset_sums(rows: np.ndarray, seed: int) -> np.ndarray:
+def _subset_sums(rows: Array, seed: int) -> Array:
     """Sums (S, 2) over every subset of rows (U, 2), or over the empty subset and random ones."""
     if len(rows) <= _MAX_EXACT_UNITS:
         return (np.arange(1 << len(rows))[:, None] >> np.arange(len(rows)) & 1) @ rows
@@ -144,7 +203,7 @@ def _subset_sums(rows: np.ndarray, seed: int) -> np.ndarray:
     return sums
 
 
-def _lower_bound(change: np.ndarray, words: np.ndarray, tail: float) -> float:
+def _lower_bound(change: Array, words: Array, tail: float) -> float:
     """The least difference, in points, that the test does not reject."""
     ratios = np.divide(100 * change, words, out=np.where(change > 0, np.inf, -np.inf), where=words > 0)
     return float(np.sort(ratios)[int(tail * len(ratios))])

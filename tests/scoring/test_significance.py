@@ -118,7 +118,8 @@ def test_mistakes_are_refused():
 def test_the_t_quantile_is_scipys(freedom):
     from scipy.special import stdtrit
 
-    from asr.scoring.significance import t_quantile
+    from asr.scoring.variance import t_quantile, t_tail
 
     for p in (0.6, 0.975, 0.995):
         assert t_quantile(freedom, p) == pytest.approx(stdtrit(freedom, p), rel=1e-4)
+        assert t_tail(freedom, stdtrit(freedom, p)) == pytest.approx(1 - p, rel=1e-3)
