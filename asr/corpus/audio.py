@@ -1,52 +1,54 @@
 """Loading a recording, or converting a user's array, as mono float32 samples at the model's rate."""
 
-import io
+import math
 import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
-from pathlib import Path
+from numbers import Real
 
 import numpy as np
-import soundfile
 import soxr
 
 from asr.arrays import Array
+from asr.corpus.recording import Header, Recording
 from asr.corpus.utterance import AudioSource, Utterance
 from asr.errors import AsrError
 
-_UNKNOWN_LENGTH = 2**63 - 1  # libsndfile's SF_COUNT_MAX
 _MAX_CHANNELS = 64
-_MP3_LEAD_SECONDS = 2  # frames borrow bits from earlier ones, so those just after a seek decode as silence
-_LONGEST_VORBIS_PAGE = 255 * 4096  # samples; libsndfile 1.2.2 lands on the wrong one in a file's last page
+_LOWEST_RATE, _HIGHEST_RATE = 1000, 1_000_000
+_INVERTED = -0.1  # the correlation below which a channel counts as inverted
 
 
 def load_audio(utterance: Utterance, rate: int) -> Array:
     """The utterance's samples: mono float32 in [-1, 1] at `rate`, with its effects applied."""
-    source = utterance.audio
-    with open_audio(source, _output_for(utterance)) as file:
-        first, last = frame_span(source, file)
-        lead = first - _safe_seek(file, first) if first else 0
-        try:
-            if first > lead:
-                file.seek(first - lead)
-            samples = file.read(last - first + lead, dtype="float32")[lead:]
-        except soundfile.LibsndfileError as error:
-            raise _error(source, f"the audio is damaged ({error.error_string}); copy it again") from None
-    if samples.ndim == 2 and source.channel is not None:
-        samples = samples[:, source.channel]
-    samples = _mono_resampled(samples, file.samplerate, rate, name_of(source))
+    samples = _mono_resampled(*load_channels(utterance), rate, name_of(utterance.audio))
     for effect in utterance.effects:
         samples = effect(samples, rate)
     return np.clip(samples, -1, 1).astype(np.float32, copy=False) if utterance.effects else samples
 
 
+def load_channels(utterance: Utterance) -> tuple[Array, int]:
+    """The utterance's (samples, channels) as they are stored, and their rate."""
+    source = utterance.audio
+    recording = open_audio(source, _output_for(utterance))
+    span = frame_span(source, recording.header)
+    with _naming(source):
+        samples = recording.read(*span)
+    return samples if source.channel is None else samples[:, [source.channel]], recording.header.rate
+
+
 def to_mono_rate(samples: Array, rate: int, target_rate: int) -> Array:
     """Mono float32 in [-1, 1] from (samples,), (samples, channels) or (channels, samples).
 
-    Integers are scaled by their type's range. 64-bit ones, which is what a list becomes, count as 16-bit.
+    Integers are scaled by their type's range. Wider ones that all fit in 16 bits count as 16-bit, and 64-bit
+    ones, which is what a list becomes, as 32-bit at most.
     """
-    samples = np.asarray(samples)
-    if rate <= 0 or target_rate <= 0:
-        raise AsrError(f"a sample rate must be positive, not {min(rate, target_rate)}")
+    check_rate(rate)
+    try:
+        samples = np.asarray(samples)
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise AsrError(f"audio must be a 1-D or 2-D array of numbers ({error})") from None
     if samples.dtype.kind not in "iuf" or samples.ndim not in (1, 2):
         raise AsrError(f"audio must be a 1-D or 2-D array of numbers, not {samples.dtype} {samples.shape}")
     if samples.size == 0:
@@ -57,9 +59,35 @@ def to_mono_rate(samples: Array, rate: int, target_rate: int) -> Array:
             raise AsrError(f"an array of shape {samples.shape} has over {_MAX_CHANNELS} channels; pass audio")
     floats = samples.astype(np.float32)
     if samples.dtype.kind != "f":
-        floats /= 2.0 ** (15 if samples.itemsize == 8 else 8 * samples.itemsize - 1)
-        floats -= samples.dtype.kind == "u"
+        unsigned = samples.dtype.kind == "u"
+        fits = np.abs(floats).max() <= 2 ** (15 + unsigned)
+        floats /= 2.0 ** (min(8 * samples.itemsize, 16 if fits else 32) - 1)
+        floats -= unsigned
     return _mono_resampled(floats, rate, target_rate, "the audio array")
+
+
+def check_rate(rate: object) -> None:
+    """Raise AsrError unless this can be a sample rate."""
+    hertz = float(rate) if isinstance(rate, Real) else math.nan
+    if not _LOWEST_RATE <= hertz <= _HIGHEST_RATE:
+        raise AsrError(
+            f"a sample rate must be a positive number of hertz, from {_LOWEST_RATE:,} to {_HIGHEST_RATE:,},"
+            f" not {rate!r}; give one such as rate=16000"
+        )
+
+
+def mix_down(samples: Array) -> Array:
+    """The mean of (samples, channels), after turning over any channel that would cancel the strongest."""
+    count = samples.shape[1]
+    if count == 1 or len(samples) < 2:
+        return samples[:, 0]
+    with np.errstate(all="ignore"):
+        some = samples[:: len(samples) // 100_000 + 1].astype(float)
+        covariance = np.cov(some, rowvar=False)
+        deviation = np.sqrt(covariance.diagonal())
+        main = np.argmax(deviation >= deviation.max() / 2)  # the first of them, so that segments agree
+        inverted = covariance[main] < _INVERTED * deviation[main] * deviation
+        return samples @ (np.where(inverted, -1, 1) / count).astype(np.float32)
 
 
 def name_of(source: AudioSource) -> str:
@@ -76,34 +104,20 @@ def run_command(command: str) -> bytes:
     return done.stdout
 
 
-def open_audio(source: AudioSource, output: bytes | None) -> soundfile.SoundFile:
+def open_audio(source: AudioSource, output: bytes | None) -> Recording:
     """Open the source's file, or else its command's `output`."""
-    try:
-        file = soundfile.SoundFile(source.path if output is None else io.BytesIO(output))
-    except (soundfile.LibsndfileError, TypeError, UnicodeError):  # TypeError: a name that ends in .raw
-        raise _error(source, _why_unreadable(source.path, output)) from None
-    if file.frames == _UNKNOWN_LENGTH:
-        file.close()
-        raise _error(source, "the audio is cut short or does not state its length; convert it to WAV")
-    return file
+    with _naming(source):
+        return Recording(source.path, output)
 
 
-def frame_span(source: AudioSource, file: soundfile.SoundFile) -> tuple[int, int]:
+def frame_span(source: AudioSource, header: Header) -> tuple[int, int]:
     """The source's first and one-past-last sample, clipped to the recording. Checks its channel too."""
-    if source.channel is not None and not 0 <= source.channel < file.channels:
-        raise _error(source, f"there is no channel {source.channel}: it has {file.channels}, counted from 0")
-    rate, frames = file.samplerate, file.frames
+    if source.channel is not None and not 0 <= source.channel < header.channels:
+        problem = f"there is no channel {source.channel}: it has {header.channels}, counted from 0"
+        raise AsrError(f"{name_of(source)}: {problem}")
+    rate, frames = header.rate, header.frames
     last = frames if source.end is None else round(min(source.end * rate, frames))
     return round(min(source.start * rate, last)), last
-
-
-def _safe_seek(file: soundfile.SoundFile, first: int) -> int:
-    """Where to start decoding so that the samples from `first` on are right."""
-    if file.format == "MP3":
-        return max(0, first - _MP3_LEAD_SECONDS * file.samplerate)
-    if file.subtype == "VORBIS":
-        return max(0, min(first, file.frames - _LONGEST_VORBIS_PAGE - 1))
-    return first
 
 
 def _output_for(utterance: Utterance) -> bytes | None:
@@ -126,7 +140,7 @@ def _recent_output(command: str, recording_digest: str) -> bytes:
 
 def _mono_resampled(samples: Array, rate: int, target_rate: int, name: str) -> Array:
     if samples.ndim == 2:
-        samples = samples @ np.full(samples.shape[1], 1 / samples.shape[1], np.float32)
+        samples = mix_down(samples)
     samples = np.ascontiguousarray(samples)
     if not len(samples):
         return samples
@@ -140,22 +154,9 @@ def _mono_resampled(samples: Array, rate: int, target_rate: int, name: str) -> A
     return samples
 
 
-def _why_unreadable(path: Path | None, output: bytes | None) -> str:
-    head = output or b""
-    if path is not None:
-        try:
-            with path.open("rb") as file:
-                head = file.read(1024)
-        except FileNotFoundError:
-            return "there is no such file; check the path, or set audio_root"
-        except OSError as error:
-            return f"cannot be read ({error.strerror})"
-    if not head:
-        return "it is empty"
-    if head.startswith(b"NIST_1A") and b"shorten" in head[:1024]:
-        return "SPHERE with shorten compression cannot be read; convert it with `sph2pipe -f wav`"
-    return "this is not audio in a readable format, or it is damaged; convert it to WAV or FLAC"
-
-
-def _error(source: AudioSource, message: str) -> AsrError:
-    return AsrError(f"{name_of(source)}: {message}")
+@contextmanager
+def _naming(source: AudioSource) -> Iterator[None]:
+    try:
+        yield
+    except AsrError as error:
+        raise AsrError(f"{name_of(source)}: {error}") from None

@@ -5,9 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from asr.corpus.reading import Reading, entries, is_count, locate, safe_id, words_of
+from asr.corpus.roots import one_root
 from asr.corpus.utterance import AudioSource, StoredFeatures, Utterance
 
 _ENTRY = re.compile(r"(.+\.npz):(.+)|(.+):(\d+)")
+_RANGE = re.compile(r"\[(?:\d{1,9}:\d{1,9}|:)(?:,(?:\d{1,9}:\d{1,9}|:))?\]$")
+_IN_ARCHIVE = re.compile(r"^(?:ark|scp)[,\w]*:|\.\w+:\d+$")
 
 
 def is_kaldi(folder: Path) -> bool:
@@ -55,31 +58,42 @@ def _listed(folder: Path, reading: Reading) -> tuple[str, dict[str, Utterance]]:
 
 
 def _features(folder: Path, reading: Reading) -> dict[str, Utterance]:
-    hop, roots, utterances = 0.01, reading.roots(folder), {}
+    hop, places = 0.01, {}
     for origin, line in entries(folder / "frame_shift") if (folder / "frame_shift").is_file() else ():
         if re.fullmatch(r"0?\.\d+", line) and float(line) >= 1e-4:
             hop = float(line)
         else:
             reading.report(origin, "expected the seconds from one frame to the next, such as 0.01")
     for key, (origin, value) in reading.table(folder / "feats.scp").items():
-        if not value or value.endswith(("|", "]")):
-            reading.report(origin, "expected `id file:offset`; turn commands and ranges into an archive")
-        name, entry = filter(None, match.groups()) if (match := _ENTRY.fullmatch(value)) else (value, "")
-        source = StoredFeatures(locate(name, roots), entry, hop)
-        utterances[key] = Utterance(key, AudioSource(), origin=origin, features=source)
-    return utterances
+        place = _RANGE.sub("", value)
+        if not place or place.endswith(("|", "]")):
+            forms = "`id file`, `id file:offset` or `id file:offset[first:last]`"
+            reading.report(origin, f"expected {forms}; turn commands and other ranges into an archive")
+        name, entry = filter(None, match.groups()) if (match := _ENTRY.fullmatch(place)) else (place, "")
+        places[key] = origin, name, entry + value[len(place) :]
+    roots = one_root((name for _, name, _ in places.values()), reading.roots(folder))
+    return {
+        key: Utterance(
+            key, AudioSource(), origin=origin, features=StoredFeatures(locate(name, roots), entry, hop)
+        )
+        for key, (origin, name, entry) in places.items()
+    }
 
 
 def _recordings(folder: Path, reading: Reading) -> dict[str, Utterance]:
-    roots = reading.roots(folder)
-    recordings = {}
-    for key, (origin, value) in reading.table(folder / "wav.scp").items():
+    table, recordings = reading.table(folder / "wav.scp"), {}
+    files = (value.strip('"') for _, value in table.values() if not value.endswith("|"))
+    roots = one_root(files, reading.roots(folder))
+    for key, (origin, value) in table.items():
         if not value:
             reading.report(origin, "expected `id path`")
         if value.endswith("|"):
             audio = reading.command(value[:-1].strip(), origin)
         else:
             audio = AudioSource(locate(value.strip('"'), roots))
+            if _IN_ARCHIVE.search(value):
+                remedy = f"write it out as a file, as with `wav-copy {value} {key}.wav`"
+                reading.report(origin, f"audio in a Kaldi archive (`file.ark:offset`) is not read; {remedy}")
         recordings[key] = Utterance(key, audio, origin=origin)
     return recordings
 

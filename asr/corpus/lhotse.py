@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from asr.corpus.reading import Reading, entries, locate, safe_id, words_of
+from asr.corpus.roots import one_root
 from asr.corpus.utterance import AudioSource, Utterance
 from asr.errors import AsrError, at
 
@@ -31,7 +32,6 @@ def lhotse_part(folder: Path, part: str | None) -> Path | None:
 
 
 def read_lhotse(path: Path, reading: Reading) -> list[Utterance]:
-    roots = reading.roots(path.parent)
     partner = path.with_name(path.name.replace("recordings", "supervisions"))
     items = list(json_items(partner if partner.is_file() else path))
     recordings: dict[str, Item] = {}
@@ -42,12 +42,21 @@ def read_lhotse(path: Path, reading: Reading) -> list[Utterance]:
                 at(path, None, "supervisions need a file beside them named alike, with 'recordings'")
             )
         recordings = {str(item.get("id")): item for _, item in json_items(listing)}
+    roots = one_root(_files([*recordings.values(), *(item for _, item in items)]), reading.roots(path.parent))
     utterances: dict[Utterance, str] = {}  # a supervision that spans two cuts is listed in both
     for origin, item in items:
         with _reporting(origin, reading):
             for recording, supervision in _supervised(item, recordings):
                 utterances.setdefault(_utterance(recording, supervision, roots, origin, reading), origin)
     return [replace(utterance, origin=origin) for utterance, origin in utterances.items()]
+
+
+def _files(items: list[Item]) -> Iterator[str]:
+    """The audio files that recordings and cuts name. Malformed entries are reported when they are read."""
+    for item in items:
+        with suppress(KeyError, TypeError):
+            sources = item.get("recording", item)["sources"]
+            yield from (str(source["source"]) for source in sources if source["type"] == "file")
 
 
 @contextmanager

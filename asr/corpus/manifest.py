@@ -9,6 +9,7 @@ from itertools import islice, product
 from pathlib import Path
 
 from asr.corpus.reading import Reading, ids_for, is_count, locate, safe_id, words_of
+from asr.corpus.roots import one_root
 from asr.corpus.utterance import AudioSource, Utterance
 from asr.errors import AsrError, at
 from asr.text import read_lines
@@ -54,6 +55,7 @@ def utterances_of(rows: list[tuple[str, Row]], folder: Path, reading: Reading) -
     """The utterances of a manifest in `folder`, from each row's `file:line` and columns."""
     roots = reading.roots(folder)
     roots.insert(1 + bool(reading.audio_root), folder.absolute() / "clips")  # Common Voice
+    roots = one_root((row["audio"] for _, row in rows), roots)
     names = ids_for([Path(row["audio"].replace("\\", "/")).with_suffix("") for _, row in rows])
     transcribed = any(row.get("text") for _, row in rows)
     utterances = []

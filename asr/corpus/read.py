@@ -16,6 +16,7 @@ from asr.corpus.mlf import read_mlf
 from asr.corpus.reading import Reading
 from asr.corpus.sphinx import read_sphinx, sphinx_part
 from asr.corpus.timit import read_timit
+from asr.corpus.unread import name_unread
 from asr.corpus.utterance import Utterance
 from asr.errors import AsrError, at
 
@@ -103,13 +104,18 @@ def _read_folder(folder: Path, part: str | None, reading: Reading) -> list[Utter
         return read_timit(files, reading)
     utterances = read_audio_folder(folder, files, reading)
     if any(utterance.words is not None for utterance in utterances):
+        name_unread(folder, files, utterances)
         return utterances
     lists = [file for file in files if _is_list(file)]
     if len(lists) > 1:
         raise AsrError(at(folder, None, f"name one of its lists: {', '.join(map(str, lists[:10]))}"))
     if not lists and (folder / "text").is_file():
         raise AsrError(at(folder, None, "this Kaldi directory has no wav.scp; add one with `id path` lines"))
-    return _read_file(lists[0], reading) if lists else utterances
+    if lists:
+        utterances = _read_file(lists[0], reading)
+        files = [f for f in files if is_audio(f) or not (f == lists[0] or is_kaldi(f.parent))]
+    name_unread(folder, files, utterances)
+    return utterances
 
 
 def _named_part(folder: Path, part: str | None) -> Path | None:

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from asr.corpus.reading import Reading, entries, ids_for, locate, safe_id, words_of
+from asr.corpus.roots import one_root
 from asr.corpus.utterance import AudioSource, Utterance
 from asr.errors import AsrError, at, suggest
 
@@ -32,6 +33,7 @@ def read_sphinx(path: Path, reading: Reading) -> list[Utterance]:
     folder = path.absolute().parent
     roots = [folder.parent / "wav", folder / "wav", folder, folder.parent]
     roots = [reading.audio_root, *roots] if reading.audio_root else roots
+    roots = one_root((str(file) for _, file in files), roots)
     utterances = []
     for key, (origin, file) in zip(ids_for([file for _, file in files]), files, strict=True):
         # Where speakers' files share a name, lines pair up in order, as they do in Sphinx.

@@ -8,10 +8,10 @@ from functools import cache
 from math import prod
 from pathlib import Path
 
-import soundfile
 import xxhash
 
 from asr.corpus.audio import frame_span, name_of, open_audio, run_command
+from asr.corpus.recording import Header
 from asr.corpus.stored import read_features
 from asr.corpus.utterance import AudioSource, Skipped, Utterance
 from asr.errors import AsrError
@@ -25,7 +25,7 @@ LONGEST_UTTERANCE = 300.0
 
 
 def survey(utterances: Iterable[Utterance]) -> tuple[list[Utterance], list[Skipped]]:
-    """Scan the audio without decoding it, and return the usable utterances and the skipped ones.
+    """Return the usable utterances and the skipped ones. Only files of uncertain length are decoded.
 
     The usable ones have `seconds`, `rate` and `content` filled in. Both lists keep the input's order.
     """
@@ -86,15 +86,15 @@ def _with_features(item: Utterance | Skipped, digest_of: Callable[[Path], str]) 
     return item
 
 
-def _inspect(source: AudioSource) -> tuple[soundfile.SoundFile, str]:
-    """A recording's header (a closed file) and digest."""
+def _inspect(source: AudioSource) -> tuple[Header, str]:
+    """A recording's header and digest."""
     output = None if source.command is None else run_command(source.command)
-    with open_audio(source, output) as header:
-        return header, file_digest(source.path) if source.path else xxhash.xxh3_128_hexdigest(output or b"")
+    header = open_audio(source, output).header
+    return header, file_digest(source.path) if source.path else xxhash.xxh3_128_hexdigest(output or b"")
 
 
-def _measure(utterance: Utterance, header: soundfile.SoundFile, content: str) -> Utterance | Skipped:
-    source, rate = utterance.audio, header.samplerate
+def _measure(utterance: Utterance, header: Header, content: str) -> Utterance | Skipped:
+    source, rate = utterance.audio, header.rate
     try:
         first, last = frame_span(source, header)
     except AsrError as error:
@@ -103,6 +103,7 @@ def _measure(utterance: Utterance, header: soundfile.SoundFile, content: str) ->
     if source.end is not None and source.end > length:
         if source.end > length + MAX_OVERSHOOT_SECONDS:
             reason = f"the segment ends at {source.end:g} s, but the recording is {length:g} s long"
+            reason = "; ".join([reason, *header.faults])
             return Skipped(utterance.id, f"{name_of(source)}: {reason}")
         source = replace(source, end=length)
     if first == last:

@@ -1,5 +1,6 @@
 """What a user should know about inputs that can be run as they are."""
 
+from asr.corpus.quality import quality_warnings
 from asr.corpus.survey import narrow_band
 from asr.errors import AsrError, some
 from asr.experiment.inputs import Inputs
@@ -28,6 +29,9 @@ def audit(inputs: Inputs) -> list[str]:
             warnings.append(
                 f"{name}: {len(speech.unusable)} utterances have no usable audio and {fate}: {reasons}"
             )
+        warnings += [
+            f"{name}: {found}" for found in quality_warnings(speech.utterances, inputs.rate, most=3000)
+        ]
         if narrow := narrow_band(speech.utterances, inputs.rate):
             warnings.append(
                 f"{name}: {len(narrow)} utterances, such as {narrow[0].id}, are narrow-band"

@@ -7,7 +7,7 @@ import numpy as np
 import soxr
 
 from asr.arrays import Array
-from asr.corpus.audio import to_mono_rate
+from asr.corpus.audio import check_rate, to_mono_rate
 from asr.corpus.utterance import AudioSource, Utterance
 from asr.errors import AsrError
 from asr.inference.results import Segment, Transcript, timed_words
@@ -83,7 +83,7 @@ class Stream:
         """The model's adapters, which need a second pass and so are not run."""
         if self.skipped:
             log.info("Streaming leaves out the adapters: %s", ", ".join(self.skipped))
-        to_mono_rate(np.zeros(0), rate, system.frontend.rate)  # refuses a rate that is not positive
+        check_rate(rate)
         self._frontend, self._rate, self._hop = system.frontend, rate, system.frontend.info.hop_seconds
         self._graph, self._tying = recogniser.graph, system.model.tying
         self._search = Search(self._graph, system.model, system.decode.search())

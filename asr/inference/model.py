@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from asr.arrays import Array
 from asr.corpus.audio import to_mono_rate
+from asr.corpus.quality import describe, measure_array
 from asr.corpus.reading import words_of
 from asr.corpus.utterance import AudioSource, Utterance
 from asr.errors import AsrError
@@ -159,6 +160,9 @@ class Model:
         samples = to_mono_rate(audio, rate, self.rate)
         if rate < self.rate:
             warn_of_narrow_band("the audio", rate, self.rate)
+        else:
+            for warning in describe({"the audio": measure_array(samples, self.rate)}, self.rate):
+                log.warning("%s", warning)
         return Utterance("audio", AudioSource(), seconds=len(samples) / self.rate), self._dispatcher(samples)
 
 

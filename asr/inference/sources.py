@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from asr.corpus.files import is_audio
+from asr.corpus.quality import quality_warnings
 from asr.corpus.read import is_listing, read_corpus
 from asr.corpus.reading import ids_for
 from asr.corpus.survey import narrow_band, survey
@@ -67,6 +68,8 @@ def usable(utterances: Sequence[Utterance], rate: int) -> tuple[list[Utterance],
         warn_of_narrow_band(
             f"{len(narrow)} of the recordings, such as '{narrow[0].id}',", narrow[0].rate, rate
         )
+    for warning in quality_warnings(found, rate):
+        log.warning("%s", warning)
     by_id = {u.id: u for u in utterances}
     return found, [Transcript(by_id[s.id], (), problem=s.reason) for s in skipped]
 

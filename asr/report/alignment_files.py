@@ -77,8 +77,8 @@ def _length(group: Sequence[Transcript]) -> float:
     usable = [done.utterance for done in group if done.segments]
     if usable[0].audio.path is None:
         return max(u.audio.start + u.seconds for u in usable)
-    with open_audio(AudioSource(usable[0].audio.path), None) as file:
-        return file.frames / file.samplerate
+    header = open_audio(AudioSource(usable[0].audio.path), None).header
+    return header.frames / header.rate
 
 
 def _numbered(done: Transcript) -> Iterator[tuple[str, Segment]]:

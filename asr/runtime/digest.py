@@ -15,7 +15,7 @@ import xxhash
 
 PACKAGES = frozenset({"asr", "frontends", "compensation"})
 _ENGINE = Path(__file__).parents[2]
-_LIBRARIES = ("gmm-asr", "numpy", "scipy", "numba", "scikit-learn", "librosa", "soundfile", "soxr")
+_LIBRARIES = ("gmm-asr", "numpy", "scipy", "numba", "scikit-learn", "librosa", "soundfile", "soxr", "av")
 _taken: dict[str, tuple[object, str]] = {}
 """By module: the spec that it was loaded with, and its digest."""
 
