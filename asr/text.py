@@ -1,6 +1,7 @@
 """Reading users' text files, and deciding when two spellings are the same word."""
 
 import gzip
+import re
 import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
@@ -11,6 +12,7 @@ from typing import Self
 
 from asr.errors import AsrError, at
 
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _APOSTROPHES = str.maketrans("’‘ʼ", "'''")
 
 
@@ -21,13 +23,11 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
     """
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
+        with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
             for number, line in enumerate(file, 1):
-                if "\0" in line:
-                    raise UnicodeError
+                if "\0" in line or (not line.isascii() and _UNDECODED.search(line)):
+                    raise AsrError(at(path, number, "this is not UTF-8 text; save it as UTF-8"))
                 yield number, line.rstrip("\n")
-    except UnicodeError:
-        raise AsrError(at(path, None, "this is not UTF-8 text; save it as UTF-8")) from None
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise AsrError(at(path, None, f"the gzip file is damaged ({error}); copy it again")) from None
     except OSError as error:

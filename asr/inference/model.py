@@ -6,6 +6,7 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -131,6 +132,11 @@ class Model:
 
     def to_hmmlearn(self) -> dict[str, GMMHMM]:
         """Each word of a whole-word model, or each phone of a monophone model."""
+        if find_spec("hmmlearn") is None:
+            raise AsrError(
+                "to_hmmlearn needs hmmlearn, which has no wheels from Python 3.14 on and is left out there;"
+                " use Python 3.13, or `pip install hmmlearn` with a C++ compiler"
+            )
         from asr.inference.whole_words import to_hmmlearn
 
         return to_hmmlearn(self.system)

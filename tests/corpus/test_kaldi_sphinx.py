@@ -29,12 +29,12 @@ def test_kaldi_tables_are_joined_by_key(put, tmp_path, save):
 def test_audio_root_comes_first_and_the_working_folder_last(put, tmp_path, monkeypatch):
     folder = put("d/wav.scp", "a a.wav\nb b.wav\nc c.wav\n").parent
     put("d/utt2spk", "c z\nb y\na x\n")
-    put("d/a.wav")
-    put("cwd/b.wav")
-    expected = [put("root/a.wav"), put("d/b.wav"), put("cwd/c.wav")]
-    monkeypatch.chdir(tmp_path / "cwd")
-    corpus = read_corpus(folder, audio_root=tmp_path / "root", channel=1)
-    assert [u.audio for u in corpus] == [AudioSource(path, channel=1) for path in expected]
+    for root in "cwd", "d", "root":
+        expected = [put(f"{root}/{name}.wav") for name in "abc"]
+        (tmp_path / "root").mkdir(exist_ok=True)
+        monkeypatch.chdir(tmp_path / "cwd")
+        corpus = read_corpus(folder, audio_root=tmp_path / "root", channel=1)
+        assert [u.audio for u in corpus] == [AudioSource(path, channel=1) for path in expected]
     assert [(u.speaker, u.words) for u in corpus] == [("x", None), ("y", None), ("z", None)]
 
 
@@ -63,7 +63,7 @@ def test_the_list_of_problems_is_capped(put):
 def test_other_encodings_are_named(put, tmp_path):
     put("wav.scp", "a a.wav\n")
     put("text", "a café".encode("latin-1"))
-    with pytest.raises(AsrError, match="text: this is not UTF-8"):
+    with pytest.raises(AsrError, match=r"text:\d: this is not UTF-8"):
         read_corpus(tmp_path)
 
 
