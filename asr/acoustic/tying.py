@@ -13,7 +13,8 @@ SILENCE_ID, GARBAGE_ID = 0, 1
 LEAF, LEFT, RIGHT, POSITION = -1, 0, 1, 2
 BEGINS, ENDS = 1, 2
 """Bits of a phone's position in its word."""
-N_POSITIONS = 4
+POSITION_NAMES = ("inside", "initial", "final", "alone")
+N_POSITIONS = len(POSITION_NAMES)
 
 
 @dataclass(frozen=True, eq=False)

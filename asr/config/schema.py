@@ -165,6 +165,11 @@ class Config(Options):
         description="Trainings behind each figure, with seeds counted up from `seed`."
         " Left out: 1 in a run, and 3 in an ablation.",
     )
+    phone_confusions: bool | None = Field(
+        default=None,
+        description="Report which phones the final system confuses in each scored set."
+        " Left out: not in a run, but in an ablation.",
+    )
     ablate: Any = Field(default=None, exclude=True, description="The variants that `asr ablate` runs.")
     classify: Any = Field(default=None, exclude=True, description="The settings of `asr classify`.")
 

@@ -113,9 +113,11 @@ def _pooled(parts: Sequence[SetResult], inputs: Inputs) -> SetResult:
             joined([s.speakers for s in scores]),
         )
 
+    counted = [part.phone_outcomes for part in parts if part.phone_outcomes is not None]
     return SetResult(
         sorted((u for part in parts for u in part.utterances), key=lambda u: u.id),
         joined([part.hypotheses for part in parts]),
         scored([part.score for part in parts]),
         {name: scored([part.earlier[name] for part in parts]) for name in parts[0].earlier},
+        phone_outcomes=joined(counted) if counted else None,
     )

@@ -13,6 +13,7 @@ from asr.experiment.fitting import Fitted, fit, timed
 from asr.experiment.inputs import Inputs, SpeechSet
 from asr.experiment.results import RunResult
 from asr.experiment.screening import screen
+from asr.experiment.set_confusions import count_outcomes
 from asr.experiment.speaker_groups import regrouped
 from asr.experiment.tuning import DEV_SECONDS, hold_out, tune
 from asr.phones.notes import phone_error_notes
@@ -74,6 +75,8 @@ def evaluate(config: Config, inputs: Inputs, context: RunContext) -> RunResult:
             lambda: Recogniser(system, graph()), fitted.key, data[name], name, enrolment
         )
         result, skipped[name] = score_set(system, passes, scored[name], speech.unusable, inputs)
+        if config.phone_confusions:
+            result = replace(result, phone_outcomes=count_outcomes(system, fitted.key, data[name], result))
         results[name] = replace(result, tuned_on=speech is inputs.dev)
         timings += ((f"decode {name}", seconds),)
         if system.text.unit == "phone":

@@ -13,6 +13,7 @@ from asr.experiment.cross_validation import cross_validate
 from asr.experiment.preparation import Job
 from asr.experiment.projection_notes import projection_notes
 from asr.experiment.results import RunResult
+from asr.experiment.set_confusions import confusion_notes
 from asr.runtime.cluster import Cluster
 from asr.runtime.context import RunContext
 from asr.runtime.pool import Pool, Threads
@@ -43,7 +44,7 @@ def train_once(job: Job, context: RunContext, need_model: bool) -> RunResult:
 def joined(config: Config, runs: Sequence[RunResult]) -> RunResult:
     """The first run, holding the others, and with the notes that pool them all."""
     run = replace(runs[0], config=config, later=tuple(runs[1:]))
-    return replace(run, notes=(*projection_notes(run.projections), *run.notes))
+    return replace(run, notes=(*confusion_notes(run), *projection_notes(run.projections), *run.notes))
 
 
 def repeated(

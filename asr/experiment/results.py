@@ -8,6 +8,7 @@ from asr.config.schema import Config
 from asr.corpus.utterance import Skipped, Utterance
 from asr.experiment.fitting import Timings
 from asr.scoring.counts import Counts, finite
+from asr.scoring.phone_confusions import PhoneOutcomes
 from asr.scoring.significance import Comparison, Interval, interval
 from asr.scoring.wer import Score
 from asr.system.notes import Note
@@ -24,6 +25,8 @@ class SetResult:
     earlier: dict[str, Score]
     """The passes before the last: the first, then by the adapter that each followed."""
     tuned_on: bool = False
+    phone_outcomes: PhoneOutcomes | None = None
+    """What each reference phone was recognised as, if `phone_confusions` asked for that."""
 
     @cached_property
     def interval(self) -> Interval:

@@ -82,6 +82,7 @@ class Aligner:
         pairs = zip(timed_words(alignment, tying, *clock), spoken, strict=True)
         words = tuple(found._replace(text=word) for found, (word, _) in pairs)
         gaps = measure_gaps(system.model_in_use, frames, alignment.pdf, system.frontend.info.hop_seconds)
+        segment = replace(segment, states=alignment.pdf, speaker_state=system.frontend.speaker)
         return replace(segment, words=words, phones=_timed_phones(alignment, tying, *clock)), gaps
 
     def _long(self, whole: Utterance) -> Transcript:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from asr.acoustic.tying import Tying
+    from asr.arrays import Array
     from asr.corpus.utterance import Utterance
     from asr.search.alignment import Alignment
     from asr.search.lattice.lattice import Lattice
+    from asr.system.speaker_state import SpeakerState
 
 
 class Interval(NamedTuple):
@@ -57,6 +59,10 @@ class Segment:
     """The words of a transcript that could not be placed."""
     missing: tuple[str, ...] = ()
     """Each use of a word that had no pronunciation."""
+    states: Array | None = field(default=None, compare=False, repr=False)
+    """Of an alignment: the tied state of each frame."""
+    speaker_state: SpeakerState | None = field(default=None, compare=False, repr=False)
+    """Of an alignment: the warp and the transforms that its speaker was given."""
 
     @property
     def text(self) -> str:

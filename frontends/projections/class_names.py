@@ -4,15 +4,13 @@ from collections import Counter
 
 import numpy as np
 
+from asr.acoustic.tying import POSITION_NAMES
 from asr.arrays import Array
 from asr.search.alignment import Alignment
 from asr.system.aligning import align
 from asr.system.dataset import Dataset
 from asr.system.system import System
 from frontends.projections.projection import ClassKind
-
-POSITIONS = ("inside", "initial", "final", "alone")
-"""Of a phone in its word, by the bits BEGINS and ENDS."""
 
 
 def class_names(system: System, data: Dataset, kind: ClassKind) -> Array:
@@ -45,5 +43,5 @@ def class_names(system: System, data: Dataset, kind: ClassKind) -> Array:
     uses = Counter(names)
     for pdf, (_, _, position) in commonest.items():
         if uses[names[pdf]] > 1:
-            names[pdf] += f" {POSITIONS[position]}"
+            names[pdf] += f" {POSITION_NAMES[position]}"
     return np.array(names)

@@ -1,0 +1,51 @@
+import csv
+from collections import Counter
+
+import numpy as np
+import pytest
+
+import asr
+from asr.scoring.phone_confusions import TimedPhones, outcomes_by_edits, outcomes_by_time, total
+
+
+def timed(text):
+    """A letter a frame, with dots for pauses."""
+    stops = [i + 1 for i in range(len(text)) if text[i : i + 2] != text[i] * 2]
+    return TimedPhones([text[stop - 1].strip(".") for stop in stops], np.array(stops, int))
+
+
+@pytest.mark.parametrize(
+    ("said", "heard", "outcomes"),
+    [
+        ("..aaabbb", ".aabbbbb", ["aa", "bb"]),
+        ("aaaatt..", "piiiii..", ["ai", "ti"]),
+        ("aaass...", "aaa...zz", ["aa", "s"]),
+        ("aab", "", ["a", "b"]),
+        ("", "aa", []),
+    ],
+)
+def test_phones_are_paired_by_time(said, heard, outcomes):
+    assert outcomes_by_time(timed(said), timed(heard)) == Counter((o[0], o[1:]) for o in outcomes)
+
+
+def test_a_phone_recognisers_outcomes_are_folded():
+    folding = {"ao": "aa", "q": None}
+    score = asr.score({"u": ["ao", "q", "s", "t"]}, {"u": ["aa", "z", "t"]}, folding=folding)
+    assert outcomes_by_edits(score, folding) == {"u": Counter([("aa", "aa"), ("s", "z"), ("t", "t")])}
+
+
+def test_a_run_reports_the_phones_of_its_wrong_words(small_config, demo_run, tmp_path):
+    assert demo_run.sets["test"].phone_outcomes is None
+    careless = {"phone_confusions": True, "decode.word_penalty": 15}
+    run = asr.run(small_config, tmp_path, careless, jobs=1)
+    result, system = run.sets["test"], run.system
+    for id, outcomes in result.phone_outcomes.items():
+        said = system.text.phones_of(result.score.references[id], system.lexicon)
+        assert Counter(phone for phone, _ in outcomes.elements()) == Counter(said)
+        if not result.score.utterances[id].errors:
+            assert all(a == b for a, b in outcomes)
+    with (tmp_path / "phone_confusions_test.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    swaps = sum(times for (a, b), times in total([result.phone_outcomes]).items() if b and a != b)
+    assert sum(int(row["a_as_b"]) + int(row["b_as_a"]) for row in rows) == swaps > 0
+    assert "Most confused phones in test" in (tmp_path / "report.html").read_text(encoding="utf-8")
