@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from asr.errors import AsrError as AsrError
     from asr.inference.model import Model as Model
     from asr.inference.model import load as load
+    from asr.inference.pronouncing import g2p as g2p
     from asr.scoring.significance import compare as compare
     from asr.scoring.wer import score as score
     from asr.system.stage import FrameStage as FrameStage
@@ -27,6 +28,7 @@ _HOMES = {
     "check": "api",
     "classify": "api",
     "compare": "scoring.significance",
+    "g2p": "inference.pronouncing",
     "load": "inference.model",
     "load_config": "config.schema",
     "run": "api",

@@ -74,7 +74,7 @@ def from_hmmlearn(hmms: Mapping[str, GMMHMM], base: System) -> System:
         lexicon, lm, text = base.lexicon, base.lm, base.text
     else:
         lexicon = Lexicon(tuple(Pronunciation(word, (word,)) for word in words))
-        text = replace(base.text, spelling="lexicon")
+        text = replace(base.text, spelling="lexicon", g2p=False)
         same = base.lm is not None and set(base.lm.index) == set(map(fold, words))
         lm = base.lm if same else word_list_graph(words, loop=True)
     return replace(

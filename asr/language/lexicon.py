@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -33,6 +34,8 @@ class Pronunciation:
     """The learnt chance of a pause after this word; None takes the default."""
     place: int | None = None
     """Set only for a phone that stands as a word in phone recognition: its position in the real word."""
+    guessed: bool = False
+    """Whether it comes from G2P."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,10 @@ class Lexicon:
     @cached_property
     def as_json(self) -> str:
         """As a model file holds it."""
-        rows = [(p.word, p.phones, p.probability, p.silence_after, p.place) for p in self.pronunciations]
+        rows = [
+            (p.word, p.phones, p.probability, p.silence_after, p.place, p.guessed)
+            for p in self.pronunciations
+        ]
         return json.dumps(rows, check_circular=False)
 
     @cached_property
@@ -61,12 +67,23 @@ class Lexicon:
         """The pronunciations of a word in any spelling that folds to it; empty if it has none."""
         return self._by_word.get(fold(word), ())
 
+    def updated(self, entries: Sequence[Pronunciation]) -> "Lexicon":
+        """With these entries, which replace any that it has for the same words."""
+        if not entries:
+            return self
+        given = {fold(entry.word) for entry in entries}
+        return Lexicon((*(p for p in self.pronunciations if fold(p.word) not in given), *entries))
+
+    def without_guesses(self) -> "Lexicon":
+        return Lexicon(tuple(p for p in self.pronunciations if not p.guessed))
+
     def vocabulary(self, language: str = "") -> Vocabulary:
         """Its words, for the text pipeline to find. Letter case depends on the language."""
         if language not in self._vocabularies:
             paused = (p.word for p in self.pronunciations if p.phones == (SILENCE,))
             silent = (word for word in paused if all(p.phones == (SILENCE,) for p in self.lookup(word)))
-            self._vocabularies[language] = Vocabulary((p.word for p in self.pronunciations), language, silent)
+            given = (p.word for p in self.pronunciations if not p.guessed)  # a guess must not change tokens
+            self._vocabularies[language] = Vocabulary(given, language, silent)
         return self._vocabularies[language]
 
     @cached_property

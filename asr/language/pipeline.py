@@ -6,12 +6,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
+from asr.language.g2p.guesses import guessed
 from asr.language.lexicon import GARBAGE, SILENCE, Lexicon, Pronunciation, graphemes, is_event
 from asr.language.normaliser import Normaliser, Text, Verbatim
 from asr.language.spelling import Speller
 from asr.language.text_rules import TextRules
 from asr.language.word_forms import Token
 from asr.runtime.digest import digest, source_digest
+from asr.runtime.store import Store
 from asr.text import fold
 
 _MEANINGFUL = "'’[]{}-"
@@ -31,11 +33,13 @@ class TextPipeline:
     """Rewrites references and hypotheses before they are scored. None drops a unit."""
     rules: TextRules | None = field(default_factory=TextRules)
     """None takes text verbatim, as models of 0.2.0 did: only alignment ignores punctuation around a word."""
+    g2p: bool = False
+    """Whether a word that is neither in the lexicon nor spelt is guessed by G2P, learnt from the lexicon."""
 
     @cached_property
     def key(self) -> str:
         """Of all that training depends on."""
-        return digest(self.spelling, repr(self.rules), source_digest(__name__))
+        return digest(self.spelling, repr(self.rules), self.g2p, source_digest(__name__))
 
     @cached_property
     def _speller(self) -> Callable[[str], tuple[str, ...]]:
@@ -62,19 +66,27 @@ class TextPipeline:
 
     def pronounce(self, word: str, lexicon: Lexicon) -> tuple[Pronunciation, ...]:
         """The lexicon's pronunciations of a word, or else the pipeline's own. Empty if neither has one."""
+        return self.look_up(word, lexicon) or self.guesses([word], lexicon)
+
+    def look_up(self, word: str, lexicon: Lexicon) -> tuple[Pronunciation, ...]:
+        """As `pronounce`, but with no new guess."""
         found = lexicon.lookup(word)
         if not found and self.spelling == "letters" and (letters := self._speller(word)):
             return (Pronunciation(word, letters),)
         return found
 
+    def guesses(
+        self, words: Iterable[str], lexicon: Lexicon, store: Store | None = None
+    ) -> tuple[Pronunciation, ...]:
+        """G2P's pronunciations of those words that the lexicon lacks. `store` keeps a large G2P model."""
+        if not self.g2p or self.spelling != "lexicon":
+            return ()
+        missing = _distinct(word for word in words if not lexicon.lookup(word))
+        return tuple(p for word in missing for p in guessed(word, lexicon, store))
+
     def lexicon_for(self, words: Iterable[str], lexicon: Lexicon) -> Lexicon:
         """A lexicon of these words alone, as `pronounce` gives them. The first spelling of each is kept."""
-        spellings: dict[str, str] = {}
-        for word in words:
-            spellings.setdefault(fold(word), word)
-        return Lexicon(
-            tuple(p for _, word in sorted(spellings.items()) for p in self.pronounce(word, lexicon))
-        )
+        return Lexicon(tuple(p for word in _distinct(words) for p in self.pronounce(word, lexicon)))
 
     def is_pronounced(self, word: str, lexicon: Lexicon, phones: Iterable[str]) -> bool:
         """Whether it can be said with these phones. Noises such as [laughter] need no pronunciation."""
@@ -82,15 +94,23 @@ class TextPipeline:
 
     def phones_of(self, words: Iterable[str], lexicon: Lexicon) -> tuple[str, ...]:
         """By each word's first pronunciation. A word with none is one garbage phone."""
-        found = (own[0].phones if (own := self.pronounce(word, lexicon)) else (GARBAGE,) for word in words)
+        found = (own[0].phones if (own := self.look_up(word, lexicon)) else (GARBAGE,) for word in words)
         return tuple(phone for phones in found for phone in phones if phone != SILENCE)
 
     def _word(self, typed: str, lexicon: Lexicon) -> str:
         marks = {char for char in typed if unicodedata.category(char)[0] == "P"} - set(_SPOKEN)
         bare = typed.strip("".join(marks))
         for word in (typed, typed.strip("".join(marks - set(_MEANINGFUL))), bare):
-            if found := self.pronounce(word, lexicon):
+            if found := self.look_up(word, lexicon):
                 return "" if all(entry.phones == (SILENCE,) for entry in found) else word
             if is_event(word):
                 return "" if graphemes(word) == (SILENCE,) else word
         return bare
+
+
+def _distinct(words: Iterable[str]) -> list[str]:
+    """Sorted, each in the first spelling met."""
+    spellings: dict[str, str] = {}
+    for word in words:
+        spellings.setdefault(fold(word), word)
+    return [word for _, word in sorted(spellings.items())]

@@ -47,7 +47,7 @@ CODEC: Codec = {
     "Frontend": Record(Frontend, "rate audio=source filters steps speaker"),
     "Step": Record(Step, "stage params"),
     "SpeakerState": Record(SpeakerState, "warp transforms"),
-    "TextPipeline": Record(TextPipeline, "spelling unit folding rules"),
+    "TextPipeline": Record(TextPipeline, "spelling unit folding rules g2p"),
     "TextRules": Record(
         TextRules, "language keep drop replace replace_characters notes speaker_labels case marks sounds"
     ),

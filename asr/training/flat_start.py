@@ -112,7 +112,9 @@ class WholeWord(_FlatStart):
         states = {word: self.states or _states_for(system, word) for word in words}
         lexicon = Lexicon(tuple(Pronunciation(word, (word,)) for word in words))
         return self.start(
-            replace(system, lexicon=lexicon, text=replace(system.text, spelling="lexicon")), data, states
+            replace(system, lexicon=lexicon, text=replace(system.text, spelling="lexicon", g2p=False)),
+            data,
+            states,
         )
 
 

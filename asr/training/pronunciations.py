@@ -46,7 +46,7 @@ class Pronunciations(TrainStage):
             paused, joined = follows[p.phones, "pause"], follows[p.phones, "word"]
             pause = (paused + self.smoothing * usual) / (paused + joined + self.smoothing)
             probability = weight(p) / (max(map(weight, lexicon.lookup(p.word))) or 1)
-            return Pronunciation(p.word, p.phones, probability, min(max(pause, 0.03), 0.97), p.place)
+            return replace(p, probability=probability, silence_after=min(max(pause, 0.03), 0.97))
 
         return replace(
             system, lexicon=replace(lexicon, pronunciations=tuple(map(learnt, lexicon.pronunciations)))
