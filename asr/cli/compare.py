@@ -6,15 +6,22 @@ from typing import Annotated
 
 import typer
 
+from asr.cli.options import Plugins
 from asr.cli.score import (
     AsJson,
     CaseSensitive,
     Costs,
     Fold,
+    Ids,
+    Language,
     Reference,
+    TextModel,
     Utt2spk,
+    Verbatim,
     Weights,
     references_at,
+    tell_changes,
+    text_model,
     warn_of_unmatched,
 )
 
@@ -28,6 +35,11 @@ def compare(
     utt2spk: Utt2spk = None,
     fold: Fold = None,
     case_sensitive: CaseSensitive = False,
+    verbatim: Verbatim = False,
+    language: Language = None,
+    model: TextModel = None,
+    plugin: Plugins = None,
+    ids: Ids = None,
 ) -> None:
     """Test whether two systems' word error rates differ by more than chance."""
     from asr.scoring import significance, views
@@ -42,7 +54,12 @@ def compare(
         weights=weights.value,
         folding=fold,
         case_sensitive=case_sensitive,
+        verbatim=verbatim,
+        language=language,
+        model=text_model(model, [] if verbatim or case_sensitive or fold else [hyp_a, hyp_b], plugin),
+        ids=ids,
     )
+    tell_changes(ref, [hyp_a, hyp_b], [a, b])
     result = significance.compare(a, b)
     values, lines = result.as_dict(), []
     for (name, path), score in zip(paths.items(), (a, b), strict=True):

@@ -1,16 +1,19 @@
 """asr score, and the options that it shares with asr compare."""
 
 import json
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from asr.errors import some
+from asr.cli.options import Plugins
+from asr.errors import AsrError, some
 
 if TYPE_CHECKING:
     from asr.corpus.utterance import Utterance
+    from asr.inference.model import Model
     from asr.scoring.wer import Score
 
 
@@ -20,7 +23,7 @@ class Costs(StrEnum):
 
 
 Reference = Annotated[
-    Path, typer.Argument(metavar="REF", help="References: Kaldi text, trn or a corpus's folder.")
+    Path, typer.Argument(metavar="REF", help="References: Kaldi text, trn, STM, plain lines or a corpus.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Weights = Annotated[Costs, typer.Option(help="Edit costs: unit, as Kaldi and jiwer, or sclite's.")]
@@ -30,16 +33,39 @@ Fold = Annotated[
     typer.Option(metavar="MAP", help="Rewrite both sides: timit39, timit48 or a file of 'old new' lines."),
 ]
 CaseSensitive = Annotated[bool, typer.Option("--case-sensitive", help="Tell cases apart, as for phones.")]
+Verbatim = Annotated[
+    bool, typer.Option("--verbatim", help="Score the text as it stands, as jiwer and sclite do.")
+]
+Language = Annotated[
+    str | None, typer.Option(metavar="CODE", help="Of the text, such as en, so that numerals are spelt out.")
+]
+TextModel = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="Normalise by this model's rules and lexicon. Default: that of HYP's run."
+    ),
+]
+Ids = Annotated[
+    bool | None,
+    typer.Option("--ids/--no-ids", help="Whether lines start with an id. Default: as the files show."),
+]
 
 
 def score(
     ref: Reference,
-    hyp: Annotated[Path, typer.Argument(metavar="HYP", help="Hypotheses: Kaldi text or trn.")],
+    hyp: Annotated[
+        Path, typer.Argument(metavar="HYP", help="Hypotheses: Kaldi text, trn, CTM or plain lines.")
+    ],
     as_json: AsJson = False,
     weights: Weights = Costs.unit,
     utt2spk: Utt2spk = None,
     fold: Fold = None,
     case_sensitive: CaseSensitive = False,
+    verbatim: Verbatim = False,
+    language: Language = None,
+    model: TextModel = None,
+    plugin: Plugins = None,
+    ids: Ids = None,
     show_errors: Annotated[bool, typer.Option("--show-errors", help="Align each wrong utterance.")] = False,
 ) -> None:
     """Word, character and sentence error rates of a hypothesis file."""
@@ -53,7 +79,12 @@ def score(
         weights=weights.value,
         folding=fold,
         case_sensitive=case_sensitive,
+        verbatim=verbatim,
+        language=language,
+        model=text_model(model, [] if verbatim or case_sensitive or fold else [hyp], plugin),
+        ids=ids,
     )
+    tell_changes(ref, [hyp], [result])
     warn_of_unmatched(hyp, result)
     if as_json:
         values = result.as_dict()
@@ -72,12 +103,43 @@ def score(
 
 
 def references_at(ref: Path) -> "Path | list[Utterance]":
-    """A folder with no `text` file is read as a corpus."""
-    if not ref.is_dir() or (ref / "text").is_file():
+    """A manifest, or a folder with no `text` file, is read as a corpus."""
+    if ref.suffix.lower() not in (".csv", ".jsonl", ".json") and (
+        not ref.is_dir() or (ref / "text").is_file()
+    ):
         return ref
     from asr.corpus.read import read_corpus
 
     return read_corpus(ref)
+
+
+def text_model(given: Path | None, hyps: Sequence[Path], plugins: list[Path] | None) -> "Model | None":
+    """The model whose text rules apply: the one given, or else that of the run that wrote `hyps`."""
+    folders = (hyp.resolve().parent for hyp in hyps)
+    of_runs = (folder.parent / "model.asr" for folder in folders if folder.name == "hyp")
+    if (path := given or next(filter(Path.is_file, of_runs), None)) is None:
+        return None
+    from asr.inference.model import load
+
+    try:
+        model = load(path, plugins=plugins or ())
+    except AsrError as error:
+        if given:
+            raise
+        typer.echo(f"warning: the default text rules apply, and not the run's: {error}", err=True)
+        return None
+    if not given:
+        typer.echo(f"note: the text rules are those of {path}", err=True)
+    return model
+
+
+def tell_changes(ref: Path, hyps: Sequence[Path], results: Sequence["Score"]) -> None:
+    """Say, on stderr, what normalising did to each file."""
+    files = [(ref, results[0].changes.get("references"))]
+    files += [(hyp, result.changes.get("hypotheses")) for hyp, result in zip(hyps, results, strict=True)]
+    for path, changes in files:
+        for line in changes.lines() if changes else ():
+            typer.echo(f"note: {path}: {line}", err=True)
 
 
 def warn_of_unmatched(hyp: Path, result: "Score") -> None:

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 from asr.errors import AsrError, at
 from asr.scoring.folding import FOLDINGS
-from asr.scoring.transcripts import read_folding, read_hypotheses, read_speakers, read_transcripts
+from asr.scoring.normalising import HasSystem
+from asr.scoring.pairing import read_paired
+from asr.scoring.transcripts import read_folding, read_speakers
 from asr.scoring.wer import Score, Weights, score
 
 if TYPE_CHECKING:
@@ -21,34 +23,36 @@ def score_files(
     weights: Weights = "unit",
     folding: str | None = None,
     case_sensitive: bool = False,
+    verbatim: bool = False,
+    language: str | None = None,
+    model: HasSystem | None = None,
+    ids: bool | None = None,
 ) -> list[Score]:
     """One score for each hypothesis file. `folding` is a file or a name in `FOLDINGS`.
 
-    A corpus supplies its own speakers, as does a Kaldi data directory given by its name or its `text` file.
+    `ids` says whether lines of text start with an utterance id; by default the files show it. A corpus or
+    an STM supplies its own speakers, as does a Kaldi data directory given by its name or its `text` file.
     """
-    speakers = None
-    if isinstance(reference, Path):
-        references = read_transcripts(reference)
+    references, found, speakers = read_paired(reference, hypotheses, ids, verbatim)
+    if isinstance(reference, Path) and utt2spk is None:
         folder = reference.parent if reference.name == "text" and reference.is_file() else reference
-        if utt2spk is None and (folder / "utt2spk").is_file():
-            utt2spk = folder / "utt2spk"
-    else:
-        references = {u.id: u.words or () for u in reference}
-        if any(u.speaker for u in reference):
-            speakers = {u.id: u.speaker or u.id for u in reference}
+        utt2spk = folder / "utt2spk" if (folder / "utt2spk").is_file() else None
     if utt2spk:
         speakers = read_speakers(utt2spk, references)
     rewrites = None if folding is None else _folding(folding)
     return [
         score(
             references,
-            read_hypotheses(path, references),
+            words,
             speakers=speakers,
             weights=weights,
             folding=rewrites,
             case_sensitive=case_sensitive,
+            verbatim=verbatim,
+            language=language,
+            model=model,
         )
-        for path in hypotheses
+        for words in found
     ]
 
 

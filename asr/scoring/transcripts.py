@@ -4,36 +4,56 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path, PurePosixPath
-from sys import intern
 from typing import TypeVar
 
 from asr.errors import AsrError, at
+from asr.scoring.markup import marked_words, plain_words
 from asr.text import fold, nfc, read_lines
 
 Value = TypeVar("Value")
 Lines = Sequence[tuple[int, str]]
 
 _TRN_ID = re.compile(r"\(\s*([^\s()]+)(?:\s+-?[\d.]+)?\s*\)")  # Sphinx puts a score after the id
-_ALTERNATIVES = re.compile(r"\{ .* / .* \}")
-_SENTENCE_MARKS = ("<s>", "</s>")
+_ALTERNATIVES = re.compile(r"\{[^{}/]*/[^{}]*\}")
 
 
 def read_transcripts(path: str | PathLike[str]) -> dict[str, tuple[str, ...]]:
     """Utterance id -> words, from Kaldi text (`id words`), trn (`words (id)`) or a Kaldi data directory."""
-    file = Path(path, "text") if Path(path).is_dir() else Path(path)
-    lines = _content(file)
-    if _is_trn(file, lines):
-        return _table(file, _trn_rows(file, lines), "trn id")
-    return _table(file, _kaldi_rows(lines), "id", "; lines must be `id words` or `words (id)`")
+    file = text_file(Path(path))
+    return transcripts_of(file, content(file), verbatim=False)
+
+
+def text_file(path: Path) -> Path:
+    return path / "text" if path.is_dir() else path
+
+
+def transcripts_of(path: Path, lines: Lines, verbatim: bool) -> dict[str, tuple[str, ...]]:
+    """With `verbatim`, Kaldi text has no alternatives, as in Kaldi and jiwer."""
+    if is_trn(path, lines):
+        return _table(path, _trn_rows(path, lines), "trn id")
+    hint = "; lines must be `id words` or `words (id)`, or else give --no-ids"
+    return _table(path, _kaldi_rows(path, lines, verbatim), "id", hint)
 
 
 def read_hypotheses(path: str | PathLike[str], reference_ids: Collection[str]) -> dict[str, tuple[str, ...]]:
     """Transcripts that must share at least one id with the references."""
     hypotheses = read_transcripts(path)
-    if hypotheses.keys().isdisjoint(reference_ids):
-        cause = _mismatch(hypotheses, reference_ids)
-        raise AsrError(at(path, None, f"no utterance id in common with the reference: {cause}"))
+    check_shared_ids(Path(path), hypotheses, reference_ids)
     return hypotheses
+
+
+def check_shared_ids(path: Path, ids: Collection[str], reference_ids: Collection[str]) -> None:
+    if set(ids).isdisjoint(reference_ids):
+        cause = _mismatch(ids, reference_ids)
+        raise AsrError(at(path, None, f"no utterance id in common with the reference: {cause}"))
+
+
+def words_at(path: Path, number: int, text: str) -> tuple[str, ...]:
+    """The words of a line, with sclite's marks."""
+    try:
+        return marked_words(text)
+    except ValueError as error:
+        raise AsrError(at(path, number, str(error))) from None
 
 
 def read_speakers(path: str | PathLike[str], reference_ids: Collection[str]) -> dict[str, str]:
@@ -55,14 +75,14 @@ def read_folding(path: str | PathLike[str]) -> dict[str, str | None]:
     return folding
 
 
-def _content(path: Path) -> Lines:
+def content(path: Path) -> Lines:
     """The lines that are neither blank nor `;;` comments."""
     stripped = ((number, line.strip()) for number, line in read_lines(path))
     return [(number, line) for number, line in stripped if line and not line.startswith(";;")]
 
 
 def _fields(path: Path, widths: Collection[int], form: str) -> Iterator[tuple[int, list[str]]]:
-    for number, line in _content(path):
+    for number, line in content(path):
         fields = line.split()
         if len(fields) not in widths:
             raise AsrError(at(path, number, f"this line has {len(fields)} field(s); write {form}"))
@@ -86,7 +106,7 @@ def _trn_id(line: str) -> str | None:
     return None if match[1].isdigit() and line[:start][-1:].strip() else match[1]
 
 
-def _is_trn(path: Path, lines: Lines) -> bool:
+def is_trn(path: Path, lines: Lines) -> bool:
     """Whether the lines are in trn format, `words (id)`, rather than Kaldi's `id words`.
 
     A Kaldi line may also end in brackets, as in `(laughs)`, but such endings are few or they repeat.
@@ -103,22 +123,15 @@ def _is_trn(path: Path, lines: Lines) -> bool:
 def _trn_rows(path: Path, lines: Lines) -> Iterator[tuple[int, str, tuple[str, ...]]]:
     for number, line in lines:
         text, _, ending = line.rpartition("(")
-        if _ALTERNATIVES.search(text):
-            raise AsrError(at(path, number, "alternatives in `{ a / b }` are not supported; keep one"))
-        yield number, nfc(ending[:-1].split()[0]), _words(text)
+        yield number, nfc(ending[:-1].split()[0]), words_at(path, number, text)
 
 
-def _kaldi_rows(lines: Lines) -> Iterator[tuple[int, str, tuple[str, ...]]]:
+def _kaldi_rows(path: Path, lines: Lines, verbatim: bool) -> Iterator[tuple[int, str, tuple[str, ...]]]:
     for number, line in lines:
         id = line.split(maxsplit=1)[0]
-        yield number, nfc(id), _words(line[len(id) :])
-
-
-def _words(text: str) -> tuple[str, ...]:
-    words = text.split()
-    if "s>" in text:
-        words = [word for word in words if word not in _SENTENCE_MARKS]
-    return tuple(map(intern, words))
+        text = line[len(id) :]
+        marked = not verbatim and _ALTERNATIVES.search(text)
+        yield number, nfc(id), words_at(path, number, text) if marked else plain_words(text)
 
 
 def _mismatch(ids: Collection[str], reference_ids: Collection[str]) -> str:
@@ -133,4 +146,4 @@ def _mismatch(ids: Collection[str], reference_ids: Collection[str]) -> str:
     for cause, plain in causes.items():
         if not set(map(plain, ids)).isdisjoint(map(plain, reference_ids)):
             return f"the ids differ in {cause} ({examples}); spell them alike"
-    return f"{examples}; both must cover the same set, in lines of `id words` or `words (id)`"
+    return f"{examples}; both must cover the same set; for lines with no ids, give --no-ids"

@@ -1,59 +1,27 @@
 """Word, character and sentence error rates, with the alignments behind them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from rapidfuzz.distance import Levenshtein
 
 from asr.errors import AsrError, suggest
+from asr.language.pipeline import TextPipeline
+from asr.language.text_changes import TextChanges
+from asr.scoring.aligning import Transcripts as Transcripts
+from asr.scoring.aligning import Weights as Weights
+from asr.scoring.aligning import align
+from asr.scoring.characters import character_errors
 from asr.scoring.counts import Counts, count, finite, percent
-from asr.scoring.edits import SCLITE_MAX_WORDS, sclite_scripts, unit_script
+from asr.scoring.markup import has_marks
+from asr.scoring.normalising import HasSystem, Normalising, tells_case
+from asr.scoring.numbering import Vocabulary
 from asr.text import fold, nfc
 
-Transcripts = Mapping[str, Sequence[str]]
-Weights = Literal["unit", "sclite"]
 Pair = tuple[str | None, str | None]
 Label = TypeVar("Label", bound=Hashable)
-
-_DROPPED = 0
-
-
-class Vocabulary(dict[str, int]):
-    """Maps words to integers as they are met. Spellings that count as the same word share a number."""
-
-    def __init__(self, folding: Mapping[str, str | None], case_sensitive: bool) -> None:
-        self._key = nfc if case_sensitive else fold
-        self._folding = {self._key(source): target for source, target in folding.items()}
-        self._numbers: dict[str, int] = {}
-        self._keys = [""]
-        self._spellings = [""]
-
-    def __missing__(self, word: str) -> int:
-        target = self._folding.get(self._key(word), word)
-        self[word] = number = _DROPPED if target is None else self._number(target)
-        return number
-
-    def _number(self, word: str) -> int:
-        key = self._key(word)
-        if key not in self._numbers:
-            self._numbers[key] = len(self._keys)
-            self._keys.append(key)
-            self._spellings.append(word)
-        return self._numbers[key]
-
-    def encode(self, words: Iterable[str]) -> tuple[int, ...]:
-        """The numbers of the words that the folding keeps."""
-        return tuple(filter(None, map(self.__getitem__, words)))
-
-    def text(self, numbers: Iterable[int]) -> str:
-        """The characters that are compared, with a space between words."""
-        return " ".join([self._keys[number] for number in numbers])
-
-    def spelling(self, word: str | None) -> str | None:
-        """The first spelling seen of a word, after folding."""
-        return None if word is None else self._spellings[self[word]]
 
 
 class Score(Counts):
@@ -61,6 +29,7 @@ class Score(Counts):
 
     `scripts` has each utterance's steps: C correct, S substitution, D deletion, I insertion.
     `missing` ids have no hypothesis and count as deletions. `extra` ids have no reference and do not count.
+    `changes` says what normalising did to the "references" and to the "hypotheses", if anything.
     """
 
     def __init__(
@@ -70,32 +39,35 @@ class Score(Counts):
         speakers: Mapping[str, str],
         vocabulary: Vocabulary,
         weights: Weights,
+        verbatim: bool = False,
     ) -> None:
         self.references = {id: tuple(words) for id, words in references.items()}
         self.hypotheses = {id: tuple(hypotheses.get(id, ())) for id in references}
         self.speakers = dict(speakers)
         self.missing = tuple(id for id in references if id not in hypotheses)
         self.extra = tuple(id for id in hypotheses if id not in references)
-        self._vocabulary = vocabulary
-        self._refs = list(map(vocabulary.encode, self.references.values()))
-        self._hyps = list(map(vocabulary.encode, self.hypotheses.values()))
-        if weights == "sclite":
-            scripts = sclite_scripts(self._refs, self._hyps)
-        else:
-            scripts = list(map(unit_script, self._refs, self._hyps))
-        self.scripts = dict(zip(references, scripts, strict=True))
-        super().__init__(**vars(count(scripts)))
+        self.changes: dict[str, TextChanges] = {}
+        self._vocabulary, self._verbatim = vocabulary, verbatim
+        self._aligned = align(self.references, self.hypotheses, vocabulary, weights, verbatim)
+        self.scripts = {id: aligned.script for id, aligned in self._aligned.items()}
+        super().__init__(**vars(count(list(self.scripts.values()))))
+
+    def has_references_of(self, other: "Score") -> bool:
+        """Their word counts may differ only through alternatives or optional words."""
+        sides = (self.references, self.hypotheses, other.hypotheses)
+        return self.references == other.references and (
+            self.words == other.words or any(has_marks(words) for side in sides for words in side.values())
+        )
 
     @cached_property
     def cer(self) -> float:
-        """Character error rate in percent, with unit costs. The space between words is a character."""
-        errors = characters = 0
-        for ref, hyp in zip(self._refs, self._hyps, strict=True):
-            text = self._vocabulary.text(ref)
-            characters += len(text)
-            if ref != hyp:
-                errors += Levenshtein.distance(text, self._vocabulary.text(hyp))
-        return percent(errors, characters)
+        """Character error rate in percent, with unit costs."""
+        text = self._vocabulary.text
+        totals = [
+            character_errors([(text(ref), text(hyp)) for ref, hyp in aligned.pieces], self._verbatim)
+            for aligned in self._aligned.values()
+        ]
+        return percent(sum(errors for errors, _ in totals), sum(characters for _, characters in totals))
 
     @cached_property
     def utterances(self) -> dict[str, Counts]:
@@ -116,8 +88,8 @@ class Score(Counts):
 
     def alignment(self, id: str) -> list[Pair]:
         """(reference word, hypothesis word) as spelt, or None, for each step of `scripts[id]`."""
-        ref = filter(self._vocabulary.__getitem__, self.references[id])
-        hyp = filter(self._vocabulary.__getitem__, self.hypotheses[id])
+        ref = filter(self._vocabulary.__getitem__, self._aligned[id].ref)
+        hyp = filter(self._vocabulary.__getitem__, self._aligned[id].hyp)
         return [
             (None if step == "I" else next(ref), None if step == "D" else next(hyp))
             for step in self.scripts[id]
@@ -141,6 +113,7 @@ class Score(Counts):
             "cer": finite(self.cer),
             "missing": list(self.missing),
             "extra": list(self.extra),
+            "normalised": {side: changes.totals() for side, changes in self.changes.items()},
             "speakers": {name: counts.as_dict() for name, counts in speakers.items()},
         }
 
@@ -153,10 +126,15 @@ def score(
     weights: Weights = "unit",
     folding: Mapping[str, str | None] | None = None,
     case_sensitive: bool = False,
+    verbatim: bool = True,
+    language: str | None = None,
+    model: HasSystem | None = None,
 ) -> Score:
     """Score hypotheses against references, both as utterance id -> words.
 
-    `speakers` maps utterance ids to speakers. `folding` rewrites both sides first; None drops a word.
+    Unless `verbatim`, both sides are normalised as in a run: by the default rules for `language`, or by the
+    rules and lexicon of a loaded `model`. Phones, as `case_sensitive` or a TIMIT folding implies, are not.
+    `speakers` maps utterance ids to speakers. `folding` then rewrites both sides; None drops a word.
     """
     if weights not in ("unit", "sclite"):
         raise AsrError(f"unknown weights '{weights}'; {suggest(weights, ['unit', 'sclite'])}")
@@ -164,12 +142,19 @@ def score(
         for id, words in transcripts.items():
             if isinstance(words, str):
                 raise AsrError(f"the transcript of '{id}' is one string; pass its words, as text.split()")
-            if weights == "sclite" and len(words) > SCLITE_MAX_WORDS:
-                raise AsrError(
-                    f"'{id}' has {len(words):,} words and sclite weights allow {SCLITE_MAX_WORDS:,}; "
-                    "split it, or use unit weights"
-                )
-    return Score(references, hypotheses, speakers or {}, Vocabulary(folding or {}, case_sensitive), weights)
+    text = Normalising(folding, case_sensitive, verbatim, language, model)
+    (refs, in_refs), (hyps, in_hyps) = text.apply(references), text.apply(hypotheses)
+    vocabulary = Vocabulary(text.folding, text.case_sensitive)
+    result = Score(refs, hyps, speakers or {}, vocabulary, weights, verbatim)
+    result.changes |= {side: own for side, own in (("references", in_refs), ("hypotheses", in_hyps)) if own}
+    return result
+
+
+def score_normalised(
+    references: Transcripts, hypotheses: Transcripts, speakers: Mapping[str, str], text: TextPipeline
+) -> Score:
+    """As a run scores: its transcripts have been through `text` already."""
+    return Score(references, hypotheses, speakers, Vocabulary(text.folding or {}, tells_case(text)), "unit")
 
 
 def edit_distance(ref: Sequence[str], hyp: Sequence[str], *, case_sensitive: bool = False) -> int:

@@ -26,7 +26,7 @@ def run(tmp_path, monkeypatch):
 
 
 def test_json_goes_to_stdout_and_warnings_to_stderr(run):
-    result = run("score data hyp --json")
+    result = run("score data hyp --json --verbatim")
     values = json.loads(result.stdout)
     keys = ["wer", "errors", "words", "substitutions", "deletions", "insertions", "missing", "extra"]
     assert [values[key] for key in keys] == [100 * 19 / 64, 19, 64, 15, 4, 0, ["u0"], ["u16"]]
@@ -36,7 +36,7 @@ def test_json_goes_to_stdout_and_warnings_to_stderr(run):
 
 
 def test_aligned_view_keeps_users_text(run):
-    output = run("score data/text hyp --show-errors").stdout
+    output = run("score data/text hyp --show-errors --verbatim").stdout
     assert "u1\n  REF  a [/red] c d\n  HYP  A x      c d\n         S\n" in output
     assert "15  [/red] -> x" in output
     assert "[b]s7" in output
@@ -49,17 +49,22 @@ def test_aligned_view_keeps_users_text(run):
 )
 def test_options(run, options, errors):
     Path("map").write_text("x [/red]\n")
-    assert json.loads(run(f"score data hyp --json {options}").stdout)["errors"] == errors
+    assert json.loads(run(f"score data hyp --json --verbatim {options}").stdout)["errors"] == errors
 
 
 def test_compare(run):
-    values = json.loads(run("compare data hyp data/text --json").stdout)
+    values = json.loads(run("compare data hyp data/text --json --verbatim").stdout)
     assert (values["difference"], values["p_value"], values["unit"]) == (-100 * 19 / 64, 2 / 2**8, "speaker")
     assert values["a"]["low"] < values["a"]["wer"] < values["a"]["high"]
     assert "B is better" in run("compare data hyp data/text").stdout
     unlabelled = run("compare hyp hyp hyp")
     assert "could be chance" in unlabelled.stdout
     assert "--utt2spk" in unlabelled.stderr
+
+
+@pytest.mark.parametrize("command", ["score data hyp", "compare data hyp hyp"])
+def test_what_was_ignored_is_said(run, command):
+    assert "note: data: removed 16 notes: [/red] (16)" in run(command).stderr
 
 
 def test_scoring_imports_nothing_heavy():

@@ -39,7 +39,7 @@ def test_brackets_in_kaldi_text_stay_words(saved):
         ("u1 a\n\nu1 b\n", "text:3: duplicate id 'u1'"),
         ("a (u1)\nb (u1)\n", "text:2: duplicate trn id 'u1'"),
         ("a (u1)\nb\nc (u3)\n", "text:2: most lines end in"),
-        ("{ a / b } (u1)\n", "text:1: alternatives"),
+        ("{ a / b (u1)\n", "text:1: a { is not closed"),
     ],
 )
 def test_bad_transcripts_name_their_line(saved, text, message):

@@ -84,7 +84,7 @@ def test_no_reference_words_give_valid_json(weights):
 
 
 def test_words_match_across_case_composition_and_apostrophes():
-    result = one("Café DON’T go Go", "cafe\u0301 don't no NO")
+    result = one("Café DON’T go Go", "cafe\u0301 don't no NO", verbatim=True)
     assert result.alignment("u")[:2] == [("Café", "cafe\u0301"), ("DON’T", "don't")]
     assert result.confusions() == {("go", "no"): 2}
     assert edit_distance(["Café"], ["cafe\u0301"]) == 0
