@@ -16,6 +16,8 @@ def check(config: ConfigName, sets: Sets = None, allow_commands: AllowCommands =
             sizes = f"{len(utterances)} utterances, {len(speakers)} named speakers, {minutes:.1f} minutes"
             copies = ", ".join(stage.name for stage in speech.config.augment)
             print(f"{name}: {sizes}" + f"; copies by {copies}" * bool(copies))
+            for line in speech.text_changes.lines():
+                print(f"  {line}")
     for slot, stages in {
         "frontend": resolved.frontend,
         "training": resolved.train,

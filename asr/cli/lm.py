@@ -2,11 +2,15 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from asr.cli.options import Language
 from asr.errors import AsrError, at
+
+if TYPE_CHECKING:
+    from asr.language.normaliser import Normaliser
 
 
 class Smoothing(StrEnum):
@@ -28,6 +32,11 @@ def lm(
     max_words: Annotated[
         int | None, typer.Option(help="Keep this many of the text's commonest words; others become <unk>.")
     ] = None,
+    language: Language = None,
+    model: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A model.asr whose text rules and lexicon to follow.")
+    ] = None,
+    verbatim: Annotated[bool, typer.Option("--verbatim", help="Take the text as it stands.")] = False,
 ) -> None:
     """Estimate an n-gram language model from text."""
     from asr.language.arpa import write_arpa
@@ -37,18 +46,36 @@ def lm(
     from asr.language.sentences import read_sentences, text_file
     from asr.runtime.progress import track
 
-    for source in (text_file(text), vocabulary):
+    for source in (text_file(text), vocabulary, model):
         if source and source.exists() and out.exists() and out.samefile(source):
             raise AsrError(at(out, None, "--out would overwrite this input; choose another name"))
     if out.is_dir() or not out.parent.is_dir():
         raise AsrError(at(out, None, "--out must name a file in a folder that exists"))
-    model = estimate_ngram(
-        track(read_sentences(text, ids=ids), "Reading the text"),
+    if verbatim and (language or model):
+        raise AsrError("--verbatim applies no rules to the text; remove it, or --language and --model")
+    known = list(read_words(vocabulary)) if vocabulary else []
+    normaliser = _normaliser(model, language, known, verbatim)
+    ngram = estimate_ngram(
+        normaliser.sentences(track(read_sentences(text, ids=ids), "Reading the text")),
         order=order,
         smoothing=Smoothing(smoothing).value,
-        vocabulary=read_words(vocabulary) if vocabulary else (),
+        vocabulary=known,
         max_words=max_words,
     )
-    write_arpa(model, out)
-    sizes = [f"{len(level.keys):,} {n}-grams" for n, level in enumerate(model.levels[1:], 2)]
-    typer.echo(f"{out}: " + ", ".join([f"{len(model.words) - len(MARKERS):,} words", *sizes]))
+    write_arpa(ngram, out)
+    for line in normaliser.changes.lines():
+        typer.echo(f"{text}: {line}", err=True)
+    sizes = [f"{len(level.keys):,} {n}-grams" for n, level in enumerate(ngram.levels[1:], 2)]
+    typer.echo(f"{out}: " + ", ".join([f"{len(ngram.words) - len(MARKERS):,} words", *sizes]))
+
+
+def _normaliser(model: Path | None, language: str | None, known: list[str], verbatim: bool) -> "Normaliser":
+    from asr.language.normaliser import Normaliser, Verbatim
+    from asr.language.text_rules import TextRules
+
+    if model is None:
+        return Verbatim() if verbatim else Normaliser(TextRules(language), known)
+    from asr.system.model_file import load_system
+
+    system = load_system(model)
+    return system.text.in_language(language).normaliser(system.lexicon)

@@ -28,6 +28,9 @@ Channel = Annotated[int | None, typer.Option(min=0, metavar="N", help="From 0. D
 LexiconFile = Annotated[
     Path | None, typer.Option("--lexicon", metavar="FILE", help="Pronunciations to add or replace.")
 ]
+Language = Annotated[
+    str | None, typer.Option(metavar="CODE", help="Of the text, such as en, so that numerals are spelt out.")
+]
 Plugins = Annotated[
     list[Path] | None, typer.Option("--plugin", metavar="FILE", help="Python that defines your own stages.")
 ]

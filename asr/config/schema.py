@@ -11,6 +11,7 @@ from pydantic import Field, PlainSerializer, PlainValidator, field_validator, mo
 from asr.config.layers import Overrides, Source, as_list, assemble, read_layers, written_path
 from asr.config.merging import Raw
 from asr.config.speakers import SpeakerOptions
+from asr.config.text import TextConfig
 from asr.config.validation import build_stages, validated
 from asr.errors import AsrError
 from asr.system.registry import load_plugin
@@ -137,6 +138,7 @@ class Config(Options):
     plugins: tuple[Path, ...] = Field(default=(), description="Python files that define stages of your own.")
     corpus: CorpusConfig
     lexicon: LexiconConfig = Field(default_factory=LexiconConfig)
+    text: TextConfig = Field(default_factory=TextConfig)
     lm: LmConfig = Field(default_factory=LmConfig)
     sample_rate: int | None = Field(
         default=None, ge=4000, le=96_000, description="Left out: that of the training speech, up to 16 kHz."

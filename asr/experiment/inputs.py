@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
 
 from asr.config.layers import BUNDLED
@@ -15,8 +15,10 @@ from asr.corpus.survey import model_rate, refuse_long, survey
 from asr.corpus.utterance import Skipped, Utterance
 from asr.errors import AsrError, at
 from asr.experiment.language import LanguageSource, read_language_source
+from asr.experiment.transcripts import normalised, refuse_unspelt
 from asr.language.lexicon import Lexicon
 from asr.language.lexicon_file import read_lexicon
+from asr.language.text_changes import TextChanges
 from asr.runtime.cache import cache_folder
 from asr.runtime.context import RunContext
 
@@ -27,6 +29,7 @@ class SpeechSet:
     utterances: list[Utterance]
     """Those with usable audio, before augmentation."""
     unusable: list[tuple[Utterance, Skipped]]
+    text_changes: TextChanges = field(default_factory=TextChanges)
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,13 +112,33 @@ def read_inputs(config: Config, context: RunContext) -> Inputs:
     with _collecting(problems):
         lexicon = read_lexicon(lexicon_path, stress=config.lexicon.stress) if lexicon_path else None
     with _collecting(problems):
-        language = read_language_source(config.lm, named.lm if named else None, lexicon_path is None)
+        if lexicon_path and config.text.spelling:
+            problems.append(
+                "text.spelling takes the place of a lexicon; remove it, or set `lexicon: graphemes`"
+            )
+        language = read_language_source(config.lm, named.lm if named else None, config.text.rules(), lexicon)
     rate = config.sample_rate or (model_rate(train.utterances) if train else 16000)
     with _collecting(problems):
         check_plan(config, rate)
     if problems or train is None or language is None:
         raise AsrError(*problems)
+    train = _as_spoken(train, "train", language)
+    dev_set = dev_set and _as_spoken(dev_set, "dev", language)
+    test_sets = {name: _as_spoken(speech, name, language) for name, speech in test_sets.items()}
+    if lexicon is None and config.train and config.train[0].name != "whole_word":
+        refuse_unspelt(train.utterances, language.text)
     return Inputs(train, dev_set, test_sets, lexicon, language, rate, lexicon_path)
+
+
+def _as_spoken(speech: SpeechSet, name: str, language: LanguageSource) -> SpeechSet:
+    normaliser = language.text.normaliser(language.lexicon)
+    spoken = partial(normalised, normaliser=normaliser, training=name == "train")
+    utterances, unusable = (
+        list(map(spoken, speech.utterances)),
+        [(spoken(u), why) for u, why in speech.unusable],
+    )
+    normaliser.changes.log(name)
+    return replace(speech, utterances=utterances, unusable=unusable, text_changes=normaliser.changes)
 
 
 def _read_set(spec: SetConfig, role: str, named: _Named | None, context: RunContext) -> SpeechSet:

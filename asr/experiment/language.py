@@ -15,10 +15,12 @@ from asr.errors import AsrError
 from asr.language.estimate import estimate_ngram
 from asr.language.grammar import read_word_list
 from asr.language.lexicon import Lexicon
+from asr.language.normaliser import Normaliser
 from asr.language.phone_loop import phone_lexicon, phone_model
 from asr.language.pipeline import TextPipeline
 from asr.language.read import read_language_model
 from asr.language.sentences import read_sentences
+from asr.language.text_rules import TextRules
 from asr.language.word_graph import WordGraph
 from asr.runtime.digest import digest, file_digest, source_digest
 from asr.scoring.folding import FOLDINGS
@@ -39,6 +41,8 @@ class LanguageSource:
     file_key: str
     path: Path | None
     """The model, word list or text that was read."""
+    lexicon: Lexicon | None = None
+    """The user's, to which text is fitted."""
 
     @property
     def fixed(self) -> WordGraph | None:
@@ -48,7 +52,14 @@ class LanguageSource:
     @cached_property
     def key(self) -> str:
         options = self.config.model_dump(include={"loop", "with_train", "phones", "order", "smoothing"})
-        return digest(self.file_key, options, self.text.folding, source_digest(__name__))
+        lexicon = self.lexicon.key if self.lexicon else None
+        return digest(
+            self.file_key, options, self.text.folding, self.text.key, lexicon, source_digest(__name__)
+        )
+
+    @cached_property
+    def _normaliser(self) -> Normaliser:
+        return self.text.normaliser(self.lexicon)
 
     def attach(self, system: System, train: Sequence[Utterance], vocabulary: Sequence[str] = ()) -> System:
         """The system ready to decode. An estimated model reads each original training transcript once."""
@@ -63,14 +74,14 @@ class LanguageSource:
             return replace(
                 system, lm=lm, lexicon=phone_lexicon(phones), text=replace(self.text, spelling="lexicon")
             )
-        text = chain(sentences, read_sentences(self.path) if self.path else ())
+        text = chain(sentences, self._normaliser.sentences(read_sentences(self.path) if self.path else ()))
         model = estimate_ngram(text, order=spec.order, smoothing=spec.smoothing, vocabulary=vocabulary)
         return replace(system, lm=model.word_graph())
 
     def reference(self, utterance: Utterance, lexicon: Lexicon) -> tuple[str, ...]:
         """Its words; or its own phone labels, or else the phones of its words' first pronunciations."""
         if self.text.unit == "word":
-            return utterance.words or ()
+            return tuple(word for word in utterance.words or () if not self._normaliser.is_tag(word))
         return tuple(phone for _, _, phone in utterance.phones) or self.text.phones_of(
             utterance.words or (), lexicon
         )
@@ -92,7 +103,14 @@ def _with_ties_broken(lm: WordGraph, train: Sequence[Utterance]) -> WordGraph:
     )
 
 
-def read_language_source(spec: LmConfig, default: Path | None, graphemes: bool) -> LanguageSource:
+def read_language_source(
+    spec: LmConfig, default: Path | None, rules: TextRules | None, lexicon: Lexicon | None
+) -> LanguageSource:
+    folding = read_folding(spec.fold) if isinstance(spec.fold, Path) else FOLDINGS.get(spec.fold or "")
+    text = TextPipeline(
+        "lexicon" if lexicon else "letters", "phone" if spec.phones else "word", folding, rules
+    )
+    normaliser = text.normaliser(lexicon)
     given, path = None, spec.words or spec.text or spec.path or (None if spec.phones else default)
     if path and not spec.text and spec.estimation:
         remedy = "remove it, or estimate a model with `text: train`"
@@ -100,14 +118,13 @@ def read_language_source(spec: LmConfig, default: Path | None, graphemes: bool) 
             f"lm.{spec.estimation[0]} has no effect, since the model is read from {path}; {remedy}"
         )
     if spec.words:
-        given = read_word_list(spec.words, loop=spec.loop)
+        given = read_word_list(spec.words, loop=spec.loop, normaliser=normaliser)
     elif isinstance(spec.text, Path):
-        sentences = read_sentences(spec.text)
+        sentences = normaliser.sentences(read_sentences(spec.text))
         given = estimate_ngram(sentences, order=spec.order, smoothing=spec.smoothing).word_graph()
+        normaliser.changes.log(spec.text.name)
     elif isinstance(path, Path):
         given = read_language_model(path)
-    folding = read_folding(spec.fold) if isinstance(spec.fold, Path) else FOLDINGS.get(spec.fold or "")
     file = path if isinstance(path, Path) else None
     key = digest(bool(spec.words), bool(spec.text), file_digest(file)) if file else ""
-    text = TextPipeline("letters" if graphemes else "lexicon", "phone" if spec.phones else "word", folding)
-    return LanguageSource(spec, given, text, key, file)
+    return LanguageSource(spec, given, text, key, file, lexicon)

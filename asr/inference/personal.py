@@ -45,7 +45,9 @@ def one_speaker(utterances: Sequence[Utterance], name: str | None = None) -> Spe
 def personalise(system: System, speaker: Speaker) -> System:
     """With the model's own adapters and fMLLR, then MAPLR, and then MAP if all the speech has transcripts."""
     own, speech = {step.stage.name for step in system.adapters}, Speech(speaker)
-    transcripts = dict(enumerate(u.words for u in speaker.utterances))
+    normaliser = system.text.normaliser(system.lexicon)
+    transcripts = dict(enumerate(u.words and normaliser.spoken(u.words) for u in speaker.utterances))
+    normaliser.changes.log("transcripts")
     further: list[AdaptStage] = [Fmllr(), Maplr(), *([] if None in transcripts.values() else [Map()])]
     with open_context(1) as context:
         nothing = Dataset((), context)  # these adapters are fitted from the model alone

@@ -50,9 +50,9 @@ def with_language(
     if loop and words is None:
         raise AsrError("'loop' repeats a list of words; give one")
     if isinstance(words, str | PathLike):
-        graph = read_word_list(Path(words), loop=loop)
+        graph = read_word_list(Path(words), loop=loop, normaliser=system.text.normaliser(system.lexicon))
     elif words is not None:
-        graph = word_list_graph(words, loop=loop)
+        graph = word_list_graph(words, loop=loop, normaliser=system.text.normaliser(system.lexicon))
     elif lm is not None:
         graph = word_graph_of(lm)
     else:

@@ -7,6 +7,7 @@ from pathlib import Path
 from asr.errors import AsrError, at
 from asr.language.automaton import FINAL, MAX_ARCS, START, Automaton, TooLargeError
 from asr.language.jsgf import Expansion, choice, parse_jsgf, phrase
+from asr.language.normaliser import Normaliser
 from asr.language.word_graph import WordGraph
 from asr.text import fold, nfc, read_lines
 
@@ -20,21 +21,25 @@ def read_jsgf(path: Path) -> WordGraph:
         raise AsrError(at(path, None, "groups and rules are nested too deeply; flatten them")) from None
 
 
-def word_list_graph(words: Iterable[str], *, loop: bool) -> WordGraph:
+def word_list_graph(words: Iterable[str], *, loop: bool, normaliser: Normaliser | None = None) -> WordGraph:
     """One of these equally likely words or phrases; with `loop`, one or more in a row."""
-    return _list_graph("word list", words, loop)
+    return _list_graph("word list", words, loop, normaliser)
 
 
-def read_word_list(path: Path, *, loop: bool = False) -> WordGraph:
+def read_word_list(path: Path, *, loop: bool = False, normaliser: Normaliser | None = None) -> WordGraph:
     """`word_list_graph` of a file with one word or phrase a line."""
-    return _list_graph(path, (line for _, line in read_lines(Path(path))), loop)
+    return _list_graph(path, (line for _, line in read_lines(Path(path))), loop, normaliser)
 
 
-def _list_graph(source: Path | str, entries: Iterable[str], loop: bool) -> WordGraph:
+def _list_graph(
+    source: Path | str, entries: Iterable[str], loop: bool, normaliser: Normaliser | None
+) -> WordGraph:
     distinct: dict[str, str] = {}
     for entry in entries:
-        if text := nfc(" ".join(entry.split())):
+        if text := nfc(" ".join(normaliser.words(entry) if normaliser else entry.split())):
             distinct.setdefault(fold(text), text)
+    if normaliser:
+        normaliser.changes.log(source)
     one = choice([phrase(text) for text in distinct.values()])
     return _Compiler(source, Expansion("repeat", (one,)) if loop else one, {}).word_graph()
 

@@ -5,7 +5,7 @@
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 from asr.language.lexicon import is_event
@@ -23,8 +23,8 @@ Text = str | Iterable[str]
 class _Forms(dict[str, tuple[str, ...]]):
     """The words of each distinct run of characters, worked out once, since a large text has few of them."""
 
-    def __init__(self, forms: WordForms, capitals: bool) -> None:
-        self._forms, self._capitals = forms, capitals
+    def __init__(self, forms: WordForms, capitals: bool, met: Callable[[Iterable[str]], None]) -> None:
+        self._forms, self._capitals, self._met = forms, capitals, met
         self.changes: dict[str, list[Change]] = {}
         self.seen: Counter[str] = Counter()
 
@@ -39,6 +39,7 @@ class _Forms(dict[str, tuple[str, ...]]):
 
     def __missing__(self, typed: str) -> tuple[str, ...]:
         words = self[typed] = tuple(token.word for token in self.tokens(typed))
+        self._met(words)
         return words
 
 
@@ -64,8 +65,11 @@ class Normaliser:
         self._removed, self._letters = TextChanges(), rules.letters
         self._unspoken = Unspoken(rules, known, closed, self._removed.add)
         forms = WordForms(rules, known, closed)
-        self._mixed = _Forms(forms, False)
-        self._capitals = self._mixed if rules.base_language in ("tr", "az") else _Forms(forms, True)
+        self._tags: set[str] = set()
+        self._mixed = _Forms(forms, False, self._note_tags)
+        self._capitals = (
+            self._mixed if rules.base_language in ("tr", "az") else _Forms(forms, True, self._note_tags)
+        )
 
     def tokens(self, text: Text) -> list[Token]:
         """What is aligned: each spoken word with its typed form. Unknown speech, such as <unk>, is one."""
@@ -82,6 +86,15 @@ class Normaliser:
         """What is scored: `spoken` without tags such as <unk>."""
         return [word for word in self.spoken(text) if not self.is_tag(word)]
 
+    def sentences(self, lines: Iterable[Text]) -> Iterator[list[str]]:
+        """What a language model is estimated from: the `words` of each line that has any, and <unk>."""
+        for line in lines:
+            words = self.spoken(line)
+            if self._tags and not self._tags.isdisjoint(words):
+                words = [word for word in words if word not in self._tags or word.lower() == "<unk>"]
+            if words:
+                yield words
+
     def is_tag(self, word: str) -> bool:
         return is_event(word) and word[0] not in self._letters
 
@@ -95,6 +108,9 @@ class Normaliser:
                 for kind, text in changes:
                     total.add(kind, text, forms.seen[typed])
         return total
+
+    def _note_tags(self, words: Iterable[str]) -> None:
+        self._tags.update(filter(self.is_tag, words))
 
     def _lines(self, text: Text) -> Iterator[tuple[_Forms, list[str]]]:
         """A line in capitals keeps them, since some corpora are written so throughout."""

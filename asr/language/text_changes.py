@@ -1,6 +1,9 @@
 """What the text pipeline changed, with counts."""
 
+import logging
 from collections import Counter, defaultdict
+
+log = logging.getLogger(__name__)
 
 _SENTENCES = {
     "speaker labels": "removed {n} speaker labels",
@@ -9,7 +12,7 @@ _SENTENCES = {
     "characters": "removed {n} stress marks, invisible or unwanted characters",
     "replacements": "made {n} replacements",
     "numerals": "spelt out {n} numerals and signs",
-    "unknown numerals": "took {n} numerals for speech of unknown sound, for want of a known language",
+    "unknown numerals": "took {n} numerals for speech of unknown sound (`language` can spell them out)",
     "splits": "split {n} words",
 }
 
@@ -27,6 +30,10 @@ class TextChanges:
 
     def totals(self) -> dict[str, int]:
         return {kind: self.counts[kind].total() for kind in _SENTENCES if kind in self.counts}
+
+    def log(self, source: object) -> None:
+        for line in self.lines():
+            log.info("%s: %s", source, line)
 
     def lines(self, examples: int = 5) -> list[str]:
         """A sentence for each kind of change, with its commonest examples."""
