@@ -60,12 +60,12 @@ class Normalising:
 
     def apply(self, transcripts: Transcripts) -> tuple[Transcripts, TextChanges]:
         """The words to score, and what was changed. What the folding names is left for it to rewrite."""
-        if self._verbatim or self._text.rules is None:
+        if self._verbatim or (rules := self._text.rules) is None:
             return dict(transcripts), TextChanges()
         named = [word for pair in self.folding.items() for word in pair if word]
         kept, tags = set(map(fold, named)), Counter[str]()
         if self._lexicon is None:
-            normaliser = Normaliser(self._text.rules, named, closed=False)
+            normaliser = Normaliser(rules, named, closed=False)
         else:
             normaliser = self._text.normaliser(self._lexicon)
         is_tag = cache(lambda word: is_event(word) and fold(word) not in kept)
@@ -77,7 +77,15 @@ class Normalising:
                 return list(filterfalse(is_tag, spoken))
             return spoken
 
-        words = {id: rewritten(t, scored) if has_marks(t) else scored(t) for id, t in transcripts.items()}
+        # Most transcripts hold only plain words that have come through unchanged before. A user's own
+        # patterns may span words, so with those every transcript goes through.
+        unchanged: set[str] = set()
+        words = dict(transcripts)
+        for id, typed in transcripts.items():
+            if not unchanged.issuperset(typed):
+                words[id] = found = rewritten(typed, scored) if has_marks(typed) else scored(typed)
+                if not (rules.notes or rules.speaker_labels) and found == list(typed):
+                    unchanged.update(filter(str.isalpha, found))
         changes = normaliser.changes
         for tag, times in tags.items():
             changes.add("notes", tag, times)

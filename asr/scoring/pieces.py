@@ -58,7 +58,7 @@ def rejoined(parts: list[tuple[Side, Side]]) -> list[tuple[Side, Side]]:
 
 def distance(ref: Sequence[Hashable], hyp: Sequence[Hashable]) -> int:
     """Exact. The hint makes the search start with a narrow band around the diagonal."""
-    return Levenshtein.distance(ref, hyp, score_hint=len(ref) // 8)
+    return Levenshtein.distance(ref, hyp, score_hint=len(ref) // 8 if len(ref) > PIECE else None)
 
 
 def _anchors(ref: Codes, hyp: Codes) -> list[Point]:
