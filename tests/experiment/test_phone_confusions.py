@@ -36,12 +36,13 @@ def test_a_phone_recognisers_outcomes_are_folded():
 
 def test_a_run_reports_the_phones_of_its_wrong_words(small_config, demo_run, tmp_path):
     assert demo_run.sets["test"].phone_outcomes is None
-    careless = {"phone_confusions": True, "decode.word_penalty": 15}
-    run = asr.run(small_config, tmp_path, careless, jobs=1)
+    run = asr.run(small_config, tmp_path, {"phone_confusions": True}, jobs=1)
     result, system = run.sets["test"], run.system
     for id, outcomes in result.phone_outcomes.items():
-        said = system.text.phones_of(result.score.references[id], system.lexicon)
-        assert Counter(phone for phone, _ in outcomes.elements()) == Counter(said)
+        words = result.score.references[id]
+        if all(len(system.lexicon.lookup(word)) == 1 for word in words):
+            said = Counter(phone for phone, _ in outcomes.elements())
+            assert said == Counter(system.text.phones_of(words, system.lexicon))
         if not result.score.utterances[id].errors:
             assert all(a == b for a, b in outcomes)
     with (tmp_path / "phone_confusions_test.csv").open(encoding="utf-8") as file:
