@@ -88,7 +88,7 @@ def _too_short(u: Utterance, system: System, lexicon: Lexicon, text: TextPipelin
     if system.lexicon.phones != lexicon.phones:  # whole words
         lexicon, text = system.lexicon, system.text
     phones = sum(
-        min((len(p.phones) for p in text.pronounce(word, lexicon)), default=0) for word in u.words or ()
+        min((len(p.phones) for p in text.look_up(word, lexicon)), default=0) for word in u.words or ()
     )
     return u.seconds / info.hop_seconds < max(phones, 1) * np.diff(tying.roots).min() + 2
 

@@ -75,7 +75,8 @@ class Aligner:
         missing = (
             word for _, word in spoken if not system.text.is_pronounced(word, system.lexicon, tying.phones)
         )
-        segment = replace(blank_segment(utterance), missing=tuple(missing))
+        guesses = (p for _, word in spoken for p in system.text.pronounce(word, system.lexicon) if p.guessed)
+        segment = replace(blank_segment(utterance), missing=tuple(missing), guesses=tuple(guesses))
         if not alignment.found[0]:
             return replace(segment, unaligned=tuple(word for word, _ in spoken)), None
         clock = segment.start, system.frontend.info.hop_seconds

@@ -71,12 +71,17 @@ class Model:
         words: File | Sequence[str] | None = None,
         loop: bool = False,
         lexicon: File | None = None,
+        g2p: bool | None = None,
     ) -> Model:
         """With another ARPA model or JSGF grammar, or a list of words or phrases (several, if `loop`).
 
         A lexicon's words are added to the model's, and replace its pronunciations of them.
+        `g2p` says whether other words are guessed.
         """
         system = self.system if lexicon is None else with_lexicon(self.system, Path(lexicon))
+        if g2p is not None:
+            kept = system.lexicon if g2p else system.lexicon.without_guesses()
+            system = replace(system, lexicon=kept, text=replace(system.text, g2p=g2p))
         return Model(with_language(system, lm, words, loop), self._pool.jobs)
 
     def transcribe(

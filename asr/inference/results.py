@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from asr.acoustic.tying import Tying
     from asr.arrays import Array
     from asr.corpus.utterance import Utterance
+    from asr.language.lexicon import Pronunciation
     from asr.search.alignment import Alignment
     from asr.search.lattice.lattice import Lattice
     from asr.system.speaker_state import SpeakerState
@@ -59,6 +60,8 @@ class Segment:
     """The words of a transcript that could not be placed."""
     missing: tuple[str, ...] = ()
     """Each use of a word that had no pronunciation."""
+    guesses: tuple[Pronunciation, ...] = ()
+    """G2P's pronunciations of the words that the lexicon lacks."""
     states: Array | None = field(default=None, compare=False, repr=False)
     """Of an alignment: the tied state of each frame."""
     speaker_state: SpeakerState | None = field(default=None, compare=False, repr=False)
@@ -101,6 +104,10 @@ class Transcript:
     @property
     def missing(self) -> list[str]:
         return [word for segment in self.segments for word in segment.missing]
+
+    @property
+    def guesses(self) -> list[Pronunciation]:
+        return list(dict.fromkeys(guess for segment in self.segments for guess in segment.guesses))
 
     def __str__(self) -> str:
         return self.text

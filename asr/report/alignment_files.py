@@ -9,7 +9,9 @@ from asr.corpus.audio import open_audio
 from asr.corpus.utterance import AudioSource, Utterance
 from asr.corpus.write import kaldi_tables
 from asr.inference.results import Segment, Transcript
+from asr.language.lexicon import Pronunciation
 from asr.report.exports import csv_cell
+from asr.report.guess_file import write_guesses
 from asr.report.transcripts import as_ctm, write_textgrid
 from asr.runtime.digest import digest
 from asr.runtime.file_names import file_stems
@@ -26,6 +28,7 @@ class Summary:
     suspects: int = 0
     problems: list[str] = field(default_factory=list)
     missing: Counter[str] = field(default_factory=Counter)
+    guesses: list[Pronunciation] = field(default_factory=list)
 
 
 def write_alignments(
@@ -52,6 +55,7 @@ def write_alignments(
             summary.suspects += sum(bool(part.fit and part.fit.suspect) for _, part in own)
             summary.problems += [done.problem] if done.problem else []
             summary.missing.update(done.missing)
+            summary.guesses += done.guesses
     for name, lines in (("words.ctm", words), ("phones.ctm", phones)):
         out.write_text(name, "".join(lines[key] for key in sorted(lines)))
     out.write_text("fit.csv", "".join(f"{line}\n" for line in [_FIT, *(row for _, row in sorted(rows))]))
@@ -59,6 +63,7 @@ def write_alignments(
     for name, text in kaldi_tables(parts).items() if any_cut else ():
         out.write_text(f"corpus/{name}", text)
     out.remove_stale()
+    write_guesses(summary.guesses, folder)
     return summary
 
 
