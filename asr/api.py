@@ -18,6 +18,7 @@ from asr.experiment.results import AblationResult, RunResult
 from asr.phones.comparison import Comparison
 from asr.report import outputs
 from asr.runtime.context import RunContext, open_context
+from asr.runtime.reservation import reserved
 from asr.system.stage import Stage
 
 log = logging.getLogger(__name__)
@@ -46,15 +47,15 @@ def run(
 ) -> RunResult:
     """Train, decode and score. `config` is a path, a bundled name or a mapping. Files go to `out`."""
     resolved = load_config(config, overrides)
-    with _open(jobs, cache, scheduler, allow_commands) as context:
+    with reserved(out), _open(jobs, cache, scheduler, allow_commands) as context:
         _, inputs, warnings = job = prepare(resolved, context)
         if out is not None:
             outputs.claim_run(Path(out), resolved, inputs)
         for warning in warnings:
             log.warning("%s", warning)
         result = run_repeats(job, context)
-    if out is not None:
-        outputs.write_run(result, Path(out))
+        if out is not None:
+            outputs.write_run(result, Path(out))
     return result
 
 
@@ -72,7 +73,7 @@ def ablate(
     """Run the variants in the config's `ablate` section, or `only` some. One that fails stops no other."""
     base, variants = expand(config, overrides, [only] if isinstance(only, str) else only)
     folders, runs = outputs.variant_folders([variant.name for variant in variants]), {}
-    with _open(jobs, cache, scheduler, allow_commands) as context:
+    with reserved(out), _open(jobs, cache, scheduler, allow_commands) as context:
         ready, errors = prepare_variants(variants, context)
         if not ready:
             raise AsrError(*dict.fromkeys(line for error in errors.values() for line in error.splitlines()))
@@ -111,15 +112,15 @@ def classify(
     from asr.experiment.classification_speech import classify_speech
 
     options = classify_options(config, overrides)
-    if out is not None:
-        outputs.claim_classification(Path(out))
-    with open_context(jobs, cache, allow_commands=allow_commands) as context:
+    with reserved(out), open_context(jobs, cache, allow_commands=allow_commands) as context:
+        if out is not None:
+            outputs.claim_classification(Path(out))
         if options.synthetic:
             result = classify_synthetic(options.synthetic, options)
         else:
             result = classify_speech(load_config(config, overrides), options, context)
-    if out is not None:
-        outputs.write_classification(result, options, Path(out))
+        if out is not None:
+            outputs.write_classification(result, options, Path(out))
     return result
 
 

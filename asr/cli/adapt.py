@@ -27,21 +27,21 @@ def adapt(
     from asr.inference.model import load
     from asr.inference.personal import one_speaker, personalise
     from asr.runtime import progress
+    from asr.runtime.reservation import reserved
+    from asr.runtime.suffixes import check_suffix
     from asr.system.model_file import save_system
 
-    if out.is_dir():
-        raise AsrError(at(out, None, "is a folder; give --out a file name, such as me.asr"))
-    if out.exists() and not overwrite:
-        raise AsrError(at(out, None, "exists already; choose another name, or add --overwrite"))
-    with progress.shown():
+    check_suffix(out, [".asr"])
+    with progress.shown(), reserved(out, is_file=True):
+        if out.exists() and not overwrite:
+            raise AsrError(at(out, None, "exists already; choose another name, or add --overwrite"))
         system = load(model, plugins=plugins or ()).system
         utterances = read_corpus(
             corpus, part=part, channel=channel, allow_commands=allow_commands, need_text=False
         )
         chosen = one_speaker(utterances, speaker)
         personal = personalise(system, chosen)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    save_system(personal, out)
+        save_system(personal, out)
     transcribed = sum(u.words is not None for u in chosen.utterances)
     speech = f"{chosen.seconds:.0f} s in {len(chosen.utterances)} utterances, {transcribed} with transcripts"
     print(f"Adapted to {speech}. The model is {out}")

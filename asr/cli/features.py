@@ -32,15 +32,20 @@ def features(
     from asr.corpus.read import read_corpus
     from asr.corpus.survey import survey
     from asr.experiment.frontend import frontend_of
-    from asr.inference.feature_files import FeatureFiles
+    from asr.inference.feature_files import BY_SUFFIX, FeatureFiles
     from asr.inference.features import extract
     from asr.runtime import progress
     from asr.runtime.context import open_context
+    from asr.runtime.reservation import reserved
+    from asr.runtime.suffixes import check_suffix
     from asr.system.registry import load_plugin
 
     for plugin in plugins or ():
         load_plugin(plugin)
-    with progress.shown(), open_context(jobs, allow_commands=allow_commands) as context:
+    check_suffix(out, BY_SUFFIX, or_folder=True)
+    is_file = out.suffix.lower() in BY_SUFFIX
+    held = reserved(out.with_suffix("") if is_file else out, is_file=is_file)  # NAME.ark and NAME.scp are one
+    with progress.shown(), held, open_context(jobs, allow_commands=allow_commands) as context:
         listed = read_corpus(
             corpus, part=part, channel=channel, allow_commands=allow_commands, need_text=False
         )
@@ -49,6 +54,8 @@ def features(
         problems = [s.reason for s in skipped]
         frontend = frontend_of(source, sets or (), utterances, context)
         count = files.write(extract(frontend, utterances, context.pool, problems), frontend.info.hop_seconds)
+        if not count:  # which leaves any earlier output as it is
+            raise AsrError(*dict.fromkeys(problems))
     print(f"{out}: {count} utterances, {frontend.info.dim} dimensions")
     if problems:
         raise AsrError(*dict.fromkeys(problems))

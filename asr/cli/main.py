@@ -3,6 +3,7 @@
 import atexit
 import errno
 import gc
+import io
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -33,6 +34,9 @@ def main() -> None:
     # Imports make many lasting objects. Scanning them often, and again at exit, is much of a short command.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    for stream in sys.stdout, sys.stderr:  # Windows' code pages lack most scripts
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(prog_name="asr")
     except SystemExit as ending:

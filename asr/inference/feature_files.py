@@ -1,7 +1,9 @@
 """Writing features for other tools."""
 
+import logging
 import zipfile
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -9,14 +11,16 @@ import numpy as np
 
 from asr.corpus.stored import write_htk
 from asr.corpus.utterance import Utterance
-from asr.corpus.write import kaldi_table, label_tables
+from asr.corpus.write import kaldi_ids, kaldi_table, label_tables
 from asr.errors import AsrError, at
 from asr.inference.features import Frames
 from asr.runtime.file_names import file_stems
 from asr.runtime.out_folder import OutFolder
 
+log = logging.getLogger(__name__)
+
 Format = Literal["kaldi", "htk", "npz"]
-_BY_SUFFIX: dict[str, Format] = {".ark": "kaldi", ".scp": "kaldi", ".npz": "npz"}
+BY_SUFFIX: dict[str, Format] = {".ark": "kaldi", ".scp": "kaldi", ".npz": "npz"}
 
 
 class FeatureFiles:
@@ -24,12 +28,16 @@ class FeatureFiles:
 
     def __init__(self, path: Path, form: Format | None, utterances: Sequence[Utterance]) -> None:
         """Refuses at once if the files cannot be written."""
-        named = _BY_SUFFIX.get(path.suffix)
+        named = BY_SUFFIX.get(path.suffix.lower())
         if named and form and form != named:
             raise AsrError(at(path, None, f"this names a {named} file; for {form}, name a folder"))
         self._form, self._is_corpus = named or form or "kaldi", not named
-        self._out = OutFolder(path.parent) if named else OutFolder(path, f"features-{self._form}")
+        self._out = OutFolder(path.parent, "features") if named else OutFolder(path, f"features-{self._form}")
         self._stem = path.stem if named else "feats"
+        is_kaldi = self._is_corpus and self._form == "kaldi"
+        self._ids = kaldi_ids(utterances) if is_kaldi else {u.id: u.id for u in utterances}
+        if any(old != new for old, new in self._ids.items()):
+            log.info("Ids take their speaker as a prefix, since Kaldi needs them to sort by speaker.")
         self._names = {key: f"{stem}.htk" for key, stem in file_stems(u.id for u in utterances).items()}
         data = {"kaldi": [f"{self._stem}.ark"], "npz": [f"{self._stem}.npz"], "htk": [*self._names.values()]}
         self._data, self._listed = data[self._form], named != "npz"
@@ -38,6 +46,7 @@ class FeatureFiles:
 
     def write(self, frames: Frames, hop_seconds: float) -> int:
         """Returns the number of utterances written."""
+        frames = ((replace(u, id=self._ids[u.id], speaker=u.speaker or u.id), matrix) for u, matrix in frames)
         writers = {"kaldi": self._ark, "npz": self._npz, "htk": lambda f: self._htk(f, hop_seconds)}
         places = [(u, f"{self._out.path.absolute()}/{name}") for u, name in writers[self._form](frames)]
         if self._listed:

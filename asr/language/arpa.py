@@ -20,6 +20,8 @@ _LN10 = float(np.log(10))
 _NEVER = -99.0
 """The format's stand-in for the log of zero."""
 _COUNT = re.compile(r"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})", re.IGNORECASE)
+_IRSTLM = ("iARPA", "qARPA", "iqARPA")
+_FIELD = re.compile(r"\S+", re.ASCII)  # a no-break space is part of a word
 MAX_NGRAMS = 50_000_000
 _BATCH = 1 << 16
 
@@ -38,7 +40,13 @@ def read_arpa(path: Path) -> NgramModel:
     """Read an ARPA file, gzipped if named .gz."""
     path = Path(path)
     lines = read_lines(path)
-    if not any(line.strip() == "\\data\\" for _, line in lines):
+    for number, line in lines:
+        if (text := line.strip()) == "\\data\\":
+            break
+        if text in _IRSTLM:
+            problem = f"this is IRSTLM's {text} format, whose numbers are not ARPA's"
+            raise AsrError(at(path, number, f"{problem}; convert it with `compile-lm --text=yes IN OUT`"))
+    else:
         raise AsrError(at(path, None, "there is no \\data\\ line, so this is not an ARPA language model"))
     counts, (number, heading) = _read_counts(path, lines)
     if sum(counts) > MAX_NGRAMS:
@@ -90,7 +98,7 @@ def _read_section(
     rows, logps, backoffs = array("i"), array("d"), array("d")
     lookup, end, infinity = ids.__getitem__, order + 1, np.inf
     for number, line in lines:
-        if not (fields := line.split()):
+        if not (fields := line.split() if line.isascii() else _FIELD.findall(line)):
             continue
         if fields[0][0] == "\\":
             table = _Table(np.asarray(rows).reshape(-1, order), _natural(logps), _natural(backoffs))

@@ -16,7 +16,7 @@ def saving_lattices(
     """Write ID.slf for each, or ID/START-END.slf for the parts of a long one. Results lose theirs."""
     from asr.search.lattice.slf import slf_text
 
-    out, stems = OutFolder(folder), file_stems(u.id for u in utterances)
+    out, stems = OutFolder(folder, "transcribe"), file_stems(u.id for u in utterances)
     out.claim(f"{stem}.slf" for stem in stems.values())
     for done in transcripts:
         for part in done.segments:

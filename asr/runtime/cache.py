@@ -1,5 +1,6 @@
-"""Where the cache is, what it holds, and clearing it."""
+"""Where the cache is, what it holds, and keeping it within its size."""
 
+import math
 import os
 import re
 import shutil
@@ -15,17 +16,45 @@ from asr.errors import AsrError, at
 
 _ENTRY = re.compile(r"[0-9a-f]{32}\.entry|\.[0-9a-f]{32}\.entry\.[0-9a-f]{32}\.part")
 _LOCK = "gmm-asr.lock"
+DEFAULT_GB = 5
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("ASR_CACHE") or user_cache_path("gmm-asr")).expanduser().resolve()
 
 
+def size_limit() -> float:
+    """The bytes that stored results may take."""
+    text = os.environ.get("ASR_CACHE_GB") or DEFAULT_GB
+    try:
+        gigabytes = float(text)
+    except ValueError:
+        gigabytes = math.nan
+    if not gigabytes >= 0:
+        raise AsrError(f"ASR_CACHE_GB is '{text}'; set it to a number of gigabytes, such as 20 or 0.5")
+    return gigabytes * 1e9
+
+
+def trim(results: Path, limit: float) -> None:
+    """Remove the least recently used entries until the rest fit. A run that misses one computes it again."""
+    entries = []
+    for path in _entries(results):
+        with suppress(OSError):  # other runs add and remove entries meanwhile
+            stat = path.stat()
+            entries.append((stat.st_mtime_ns, stat.st_size, path))
+    total = sum(size for _, size, _ in entries)
+    for _, size, path in sorted(entries) if total > limit else ():
+        with suppress(OSError):
+            path.unlink()
+        if (total := total - size) <= limit:
+            break
+
+
 def usage() -> dict[str, tuple[int, int]]:
     """Files and bytes: of results, of the scratch folders of runs, and of downloaded corpora."""
     root = cache_folder()
     scratch = (file for lock in root.glob(f"scratch/run-*/{_LOCK}") for file in _below(lock.parent))
-    parts = {"results": _entries(), "scratch": scratch, "corpora": _below(root / "corpora")}
+    parts = {"results": _entries(root / "results"), "scratch": scratch, "corpora": _below(root / "corpora")}
     return {name: _measure(files) for name, files in parts.items()}
 
 
@@ -34,7 +63,7 @@ def clear() -> tuple[int, int]:
 
     Returns the files and bytes of the results. Downloaded corpora stay.
     """
-    entries = list(_entries())
+    entries = list(_entries(cache_folder() / "results"))
     removed = _measure(entries)
     for path in entries:
         path.unlink(missing_ok=True)
@@ -71,8 +100,8 @@ def _remove_abandoned(parent: Path) -> None:
             shutil.rmtree(held.parent, ignore_errors=True)
 
 
-def _entries() -> Iterator[Path]:
-    return (path for path in cache_folder().glob("results/??/*") if _ENTRY.fullmatch(path.name))
+def _entries(results: Path) -> Iterator[Path]:
+    return (path for path in results.glob("??/*") if _ENTRY.fullmatch(path.name))
 
 
 def _below(folder: Path) -> Iterator[Path]:

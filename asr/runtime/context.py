@@ -8,7 +8,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from asr.runtime.cache import cache_folder, scratch_folder
+from asr.runtime.cache import cache_folder, scratch_folder, size_limit, trim
 from asr.runtime.cluster import connect
 from asr.runtime.pool import Pool, Threads
 from asr.runtime.store import Store
@@ -38,5 +38,6 @@ def open_context(
     with scratch_folder() as scratch, threadpool_limits(1), ExitStack() as stack:
         if scheduler:
             pool = stack.enter_context(connect(scheduler, scratch))
-        store = Store((cache_folder() if cache else scratch) / "results")
+        store = Store(cache_folder() / "results", size_limit()) if cache else Store(scratch / "results")
+        stack.callback(trim, store.folder, store.limit)
         yield RunContext(pool, store, scratch, allow_commands=allow_commands)

@@ -6,7 +6,6 @@ weights are pushed to the earliest state that decides them (language-model look-
 sees them soon.
 """
 
-import os
 from typing import NamedTuple
 
 import numpy as np
@@ -19,10 +18,10 @@ from asr.language.word_graph import WordGraph
 from asr.runtime.jit import bare_kernel, inner_kernel
 from asr.search.graph import Graph
 from asr.search.phone_graph import PhoneGraph, spell_out
+from asr.search.size import refuse_too_large
 
 _PDF, _UNIT, _IS_EXIT, _FIRST, _STOP = range(5)
 """Columns of the state table. members[_FIRST:_STOP] are an exit's right contexts, or the next states."""
-BYTES_PER_NGRAM = 1000
 _MIX = 0x2545F4914F6CDD1D
 
 
@@ -85,20 +84,13 @@ class _States(NamedTuple):
     """After the context lefts[i], a unit is entered at entries[entry_offsets[i]:entry_offsets[i+1]]."""
 
 
-def refuse_too_large(words: WordGraph) -> None:
-    """Raise AsrError if compiling the word graph would need more than this machine's memory."""
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else np.inf
-    if (needed := BYTES_PER_NGRAM * len(words.word)) > memory:
-        raise AsrError(
-            f"a decoding graph of {len(words.word):,} n-grams needs about {needed / 2**30:.0f} GB, and this"
-            f" machine has {memory / 2**30:.0f}; prune the language model, and rescore with the whole of it"
-        )
-
-
 def decoding_graph(words: WordGraph, lexicon: Lexicon, tying: Tying) -> Graph:
     """The decoding graph (Kaldi's HCLG) of a language model or grammar, less unpronounceable words."""
-    refuse_too_large(words)
-    return _expand(spell_out(words, lexicon, tying.phones, absorb=False), tying)
+    refuse_too_large(words, lexicon)
+    try:
+        return _expand(spell_out(words, lexicon, tying.phones, absorb=False), tying)
+    except MemoryError:
+        raise AsrError("the decoding graph does not fit in memory; use a smaller grammar or LM") from None
 
 
 def transcript_graph(transcripts: list[tuple[str, ...]], lexicon: Lexicon, tying: Tying) -> Graph:

@@ -132,7 +132,7 @@ def test_held_out_speakers_are_forgotten_and_kept_from_the_language_model(demo_r
 
 def test_a_model_too_large_for_the_memory_is_refused_before_training(small_config, tmp_path, monkeypatch):
     (tmp_path / "words.txt").write_text("zero\none\n")
-    monkeypatch.setattr("asr.search.compile.BYTES_PER_NGRAM", 1 << 50)
+    monkeypatch.setattr("asr.search.size.BYTES_PER_NGRAM", 1 << 50)
     with pytest.raises(asr.AsrError, match="prune the language model"):
         asr.check(small_config | {"lm": {"words": tmp_path / "words.txt"}})
 
