@@ -9,7 +9,7 @@ from asr.config.variants import Variant, as_text
 from asr.errors import AsrError
 from asr.experiment.ablation_table import compared, grid_plots
 from asr.experiment.preparation import Job
-from asr.experiment.repeats import ABLATION_REPEATS, joined, repeated, train_once
+from asr.experiment.repeats import joined, repeated, train_once
 from asr.experiment.results import AblationResult, RunResult, VariantResult
 from asr.runtime.context import RunContext
 
@@ -41,7 +41,7 @@ def summarise(
 
 def outcomes(ready: dict[str, Job], context: RunContext) -> Iterator[RunResult | str]:
     """Each variant's run with its repeats, or what went wrong with one of them."""
-    results = repeated(_attempt, list(ready.values()), context, ABLATION_REPEATS)
+    results = repeated(_attempt, list(ready.values()), context)
     for number, ((name, job), attempts) in enumerate(zip(ready.items(), results, strict=True), 1):
         log.info("variant %d of %d is done: %s", number, len(ready), name)
         runs = [run for run in attempts if isinstance(run, RunResult)]

@@ -10,7 +10,7 @@ import numpy as np
 from asr.config.variants import Variant
 from asr.errors import AsrError
 from asr.experiment.results import Row, RunResult
-from asr.scoring.significance import compare, holm
+from asr.scoring.significance import ALPHA, compare, holm
 from asr.system.notes import Plot, Series
 
 
@@ -18,15 +18,32 @@ def compared(variants: Sequence[Variant], runs: Mapping[str, RunResult]) -> list
     """`runs` lacks the variants that failed."""
     rows = []
     for name in dict.fromkeys(name for run in runs.values() for name in run.sets):
-        results = {variant: run.sets[name] for variant, run in runs.items() if name in run.sets}
-        for variant in (variant for variant in variants if variant.name in results):
-            result, change = results[variant.name], None
-            if variant.baseline != variant.name and variant.baseline in results:
+        scored = {variant: run for variant, run in runs.items() if name in run.sets}
+        for variant in (variant for variant in variants if variant.name in scored):
+            run, baseline, change = scored[variant.name], scored.get(variant.baseline), None
+            if baseline and variant.baseline != variant.name:
+                paired = _seeds(baseline) == _seeds(run)
                 with suppress(AsrError):  # other references
-                    change = compare(results[variant.baseline].score, result.score)
-            rows.append(Row(variant.name, name, result, runs[variant.name].seconds, variant.baseline, change))
-    corrected = iter(holm(row.change.p_value for row in rows if row.change))
-    return [replace(row, p_holm=next(corrected)) if row.change else row for row in rows]
+                    change = compare(baseline.scores(name), run.scores(name), paired=paired)
+            rows.append(
+                Row(
+                    variant.name,
+                    name,
+                    run.sets[name],
+                    run.seconds,
+                    variant.baseline,
+                    change,
+                    scores=run.scores(name),
+                )
+            )
+    tests = [(row, row.change) for row in rows if row.change and row.change.of_methods]
+    for (row, change), p in zip(tests, holm(change.p_value for _, change in tests), strict=True):
+        row.p_holm, row.detectable = p, change.detectable(ALPHA / len(tests))
+    return rows
+
+
+def _seeds(run: RunResult) -> list[int]:
+    return [one.config.seed for one in run.repeats]
 
 
 def grid_plots(variants: Sequence[Variant], rows: Sequence[Row], metric: str) -> tuple[Plot, ...]:
@@ -42,7 +59,7 @@ def grid_plots(variants: Sequence[Variant], rows: Sequence[Row], metric: str) ->
         variant = by_name[row.variant]
         label = replace(variant, point={k: v for k, v in variant.point.items() if k != axis}).name or metric
         xs = [_number(variant.point[axis])] if axis in variant.point else [span[0], span[-1]]
-        if points := [(x, row.result.score.wer) for x in xs if x is not None]:
+        if points := [(x, row.wer) for x in xs if x is not None]:
             lines.setdefault(row.set, {}).setdefault(label, []).extend(points)
     return tuple(
         Plot(

@@ -13,6 +13,8 @@ from asr.experiment.inputs import Inputs, read_inputs
 from asr.runtime.context import RunContext
 from asr.runtime.digest import digest
 
+ABLATION_REPEATS = 3
+
 
 class Job(NamedTuple):
     config: Config
@@ -35,6 +37,7 @@ def prepare_variants(
         if (config := variant.config) is None:
             errors[variant.name] = variant.error
             continue
+        config = config.model_copy(update={"repeats": config.repeats or ABLATION_REPEATS})
         key = digest(
             config.model_dump(exclude={"frontend", "train", "adapt", "decode", "speakers", "seed", "repeats"})
         )

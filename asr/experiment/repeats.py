@@ -23,8 +23,6 @@ from asr.runtime.side_by_side import side_by_side
 log = logging.getLogger(__name__)
 R = TypeVar("R")
 
-ABLATION_REPEATS = 3
-
 
 def run_repeats(job: Job, context: RunContext) -> RunResult:
     """One training, unless the config asks for more. Only the first is sure to train on all the speech."""
@@ -32,7 +30,7 @@ def run_repeats(job: Job, context: RunContext) -> RunResult:
     def work(one: Job, own: RunContext) -> RunResult:
         return train_once(one, own, need_model=one.config.seed == job.config.seed)
 
-    [runs] = repeated(work, [job], context, 1)
+    [runs] = repeated(work, [job], context)
     return joined(job.config, runs)
 
 
@@ -48,10 +46,10 @@ def joined(config: Config, runs: Sequence[RunResult]) -> RunResult:
 
 
 def repeated(
-    work: Callable[[Job, RunContext], R], jobs: Sequence[Job], context: RunContext, default: int
+    work: Callable[[Job, RunContext], R], jobs: Sequence[Job], context: RunContext
 ) -> Iterator[list[R]]:
-    """For each job in turn, the results of `work` on each of its seeds. `default` stands in for `repeats`."""
-    groups = [[_with_seed(job, k) for k in range(job.config.repeats or default)] for job in jobs]
+    """For each job in turn, the results of `work` on each of its seeds."""
+    groups = [[_with_seed(job, k) for k in range(job.config.repeats or 1)] for job in jobs]
     trainings = [one for group in groups for one in group]
     with closing(_results(work, trainings, len(groups[0]), context)) as results:
         shown = track(results, "trainings", len(trainings)) if len(trainings) > 1 else results

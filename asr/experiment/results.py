@@ -1,44 +1,25 @@
 """What a run or an ablation found."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from asr.config.schema import Config
-from asr.corpus.utterance import Skipped, Utterance
+from asr.corpus.utterance import Skipped
 from asr.experiment.fitting import Timings
-from asr.scoring.counts import Counts, finite
-from asr.scoring.phone_confusions import PhoneOutcomes
-from asr.scoring.significance import Comparison, Interval, interval
+from asr.experiment.rows import Row, SetResult, cells, remarks
+from asr.runtime.display import Summarised, Summary
+from asr.scoring.counts import Counts, finite, mean_counts
+from asr.scoring.significance import interval, mean_and_spread, rate_text
 from asr.scoring.wer import Score
 from asr.system.notes import Note
 from asr.system.projection_record import ProjectionRecord
 from asr.system.system import System
 
-
-@dataclass(frozen=True, eq=False)
-class SetResult:
-    utterances: list[Utterance]
-    """All that were scored, those with unusable audio included."""
-    hypotheses: dict[str, tuple[str, ...]]
-    score: Score
-    earlier: dict[str, Score]
-    """The passes before the last: the first, then by the adapter that each followed."""
-    tuned_on: bool = False
-    phone_outcomes: PhoneOutcomes | None = None
-    """What each reference phone was recognised as, if `phone_confusions` asked for that."""
-
-    @cached_property
-    def interval(self) -> Interval:
-        """95%."""
-        return interval(self.score)
-
-    def bounds(self) -> dict[str, float | None]:
-        return {"low": finite(self.interval.low), "high": finite(self.interval.high)}
+__all__ = ["AblationResult", "Row", "RunResult", "SetResult", "VariantResult"]
 
 
-@dataclass(frozen=True, eq=False)
-class RunResult:
+@dataclass(frozen=True, eq=False, repr=False)
+class RunResult(Summarised):
     config: Config
     system: System
     sets: dict[str, SetResult]
@@ -74,17 +55,48 @@ class RunResult:
         """What the steps took when they were computed, whether or not this run found them in the cache."""
         return sum(seconds for _, seconds in self.timings)
 
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """Plain values for each set and training, as pandas takes them."""
+        return [
+            {"set": name, "seed": run.config.seed}
+            | Counts.as_dict(run.sets[name].score)
+            | run.sets[name].bounds()
+            for name in self.sets
+            for run in self.repeats
+        ]
+
+    def _over_repeats(self, name: str) -> dict[str, Any]:
+        scores = self.scores(name)
+        mean, spread = mean_and_spread(scores)
+        each = [finite(score.wer) for score in scores]
+        return {"mean": finite(mean), "spread": spread, **interval(scores).bounds(), "wers": each}
+
+    def _summary(self) -> Summary:
+        table = [["set", f"{self.metric} %", "95% interval", "errors", f"{self.system.text.unit}s"]]
+        for name in self.sets:
+            scores = self.scores(name)
+            bounds, errors = interval(scores), mean_counts(scores)["errors"]
+            span = f"{bounds.low:.2f} to {bounds.high:.2f}"
+            table.append([name, rate_text(scores), span, f"{round(errors, 1):,}", f"{scores[0].words:,}"])
+        count = len(self.repeats)
+        about = [f"Mean ± standard deviation of {count} trainings."] * (count > 1)
+        return Summary(f"Run of {' → '.join(stage.name for stage in self.config.train)}", table, about)
+
     def as_dict(self) -> dict[str, Any]:
-        """The content of results.json."""
+        """The content of results.json. Only `over_repeats` looks beyond the first training."""
         gmm = self.system.model.gmm
         return {
             "format": 1,
             "unit": self.system.text.unit,
+            "seed": self.config.seed,
+            "repeats": len(self.repeats),
             "sets": {
                 name: result.score.as_dict()
                 | result.bounds()
                 | {
                     "tuned_on": result.tuned_on,
+                    "over_repeats": self._over_repeats(name),
                     "earlier": {k: s.as_dict()["wer"] for k, s in result.earlier.items()},
                 }
                 for name, result in self.sets.items()
@@ -97,7 +109,7 @@ class RunResult:
         }
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class VariantResult:
     name: str
     folder: str
@@ -111,46 +123,13 @@ class VariantResult:
     """
     error: str = ""
 
-
-@dataclass(frozen=True, eq=False)
-class Row:
-    """One variant on one set."""
-
-    variant: str
-    set: str
-    result: SetResult
-    seconds: float
-    """Of the whole variant, shared steps included."""
-    baseline: str
-    """The variant that it is compared with; its own name if it is a baseline."""
-    change: Comparison | None = None
-    """None for a baseline, and when the baseline failed or was scored on other references."""
-    p_holm: float | None = None
-    """`change.p_value` corrected for all the tests in the table."""
-
-    def as_dict(self) -> dict[str, Any]:
-        change = self.change.as_dict() if self.change else {}
-        return (
-            {"variant": self.variant, "set": self.set}
-            | Counts.as_dict(self.result.score)
-            | self.result.bounds()
-            | {
-                "tuned_on": self.result.tuned_on,
-                "baseline": self.baseline,
-                "change": change.get("difference"),
-            }
-            | {"change_low": change.get("low"), "change_high": change.get("high")}
-            | {
-                "p_value": change.get("p_value"),
-                "p_holm": self.p_holm,
-                "resampled": self.result.interval.unit,
-            }
-            | {"seconds": round(self.seconds, 3)}
-        )
+    def __repr__(self) -> str:
+        rates = [f"{name} {rate_text(run.scores(name))}%" for name in run.sets] if (run := self.run) else []
+        return f"<VariantResult {self.name}: {', '.join(rates) or 'failed'}>"
 
 
-@dataclass(frozen=True, eq=False)
-class AblationResult:
+@dataclass(frozen=True, eq=False, repr=False)
+class AblationResult(Summarised):
     config: Config
     """Before any variant's changes."""
     variants: dict[str, VariantResult]
@@ -167,11 +146,18 @@ class AblationResult:
     def metric(self) -> str:
         return "/".join(sorted({v.run.metric for v in self.variants.values() if v.run})) or "WER"
 
+    def cells(self) -> list[list[str]]:
+        """The table for reading, headings first."""
+        return cells(self.rows, [variant.name for variant in self.failed], self.metric)
+
+    def _summary(self) -> Summary:
+        return Summary(f"Ablation of {len(self.variants)} variants", self.cells(), remarks(self.rows))
+
     def as_dict(self) -> dict[str, Any]:
         """The content of ablation.json."""
         return {
             "format": 1,
-            "rows": [row.as_dict() for row in self.rows],
+            "rows": [row.as_dict() | {"wers": [finite(s.wer) for s in row.scores]} for row in self.rows],
             "variants": {
                 name: {"folder": v.folder, "changes": v.changes, "failed": v.run is None, "error": v.error}
                 for name, v in self.variants.items()

@@ -7,13 +7,12 @@ import numpy as np
 from markupsafe import Markup
 
 from asr.experiment.results import AblationResult, Row
+from asr.experiment.rows import LABEL_COLUMNS, ONE_TRAINING, remarks
 from asr.report.axes import Axis, linear_axis
 from asr.report.conditions import by_snr, condition_counts, noise_grid, pooled_over_noises
-from asr.report.exports import LABEL_COLUMNS, ablation_cells
 from asr.report.page import parts
 from asr.report.tables import number, table
-
-_ALPHA = 0.05
+from asr.scoring.significance import ALPHA, rate_text
 
 
 class Line(NamedTuple):
@@ -40,41 +39,44 @@ def rows_by_set(result: AblationResult) -> dict[str, list[Row]]:
 def lowest(rows: Sequence[Row]) -> Row:
     """A variant scored on other references than its baseline does not compete. A tie goes to the baseline."""
     rivals = [row for row in rows if row.change or row.variant == row.baseline] or rows
-    return min(rivals, key=lambda row: (row.result.score.wer, row.variant != row.baseline))
+    return min(rivals, key=lambda row: (row.wer, row.variant != row.baseline))
 
 
 def verdict(row: Row) -> str:
     """`better` or `worse` than the baseline; empty if the difference could be chance."""
-    if row.change is None or row.p_holm is None or row.p_holm > _ALPHA:
+    if row.change is None or row.p_holm is None or row.p_holm > ALPHA:
         return ""
     return "better" if row.change.difference < 0 else "worse"
 
 
 def finding(title: str, rows: Sequence[Row], rate: str) -> Markup:
     """The lowest error rate, and whether to believe that it is lower."""
-    best, verdicts = lowest(rows), [verdict(row) for row in rows if row.change]
+    best, verdicts = lowest(rows), [verdict(row) for row in rows if row.p_holm is not None]
     claim = f"{best.variant} is lowest"
     if best.change:
-        belief = "significant" if verdict(best) else "which could be chance"
-        claim += f": {number(-best.change.difference)} points below {best.baseline}, {belief} ({_p(best)})"
+        claim += f": {number(-best.change.difference)} points below {best.baseline}"
+        if best.p_holm is not None:
+            claim += f", {'significant' if verdict(best) else 'which could be chance'} ({_p(best)})"
     elif best.variant == best.baseline:
         claim += ", and is the baseline"
     tally = (
         f"Against the baseline: {verdicts.count('better')} better, {verdicts.count('worse')} worse, "
         f"{verdicts.count('')} within chance."
     )
-    lines = [f"{claim}.", tally] if verdicts else [f"{claim}."]
-    return parts().headline(title, f"{number(best.result.score.wer)}%", rate, lines)
+    lines = [f"{claim}.", *[tally] * bool(verdicts), *[ONE_TRAINING] * (best.spread is None and not verdicts)]
+    return parts().headline(title, f"{rate_text(best.scores)}%", rate, lines)
 
 
 def changes(title: str, rows: Sequence[Row], rate: str) -> Markup:
     """Each variant's change against its baseline, with its interval."""
-    ends = [(c.low, c.difference, c.high) for row in rows if (c := row.change)]
+    ends = [_ends(row) for row in rows if row.change]
     axis = linear_axis(np.append(ends, 0.0))
     caption = (
         f"Change in {rate}, in points, with its paired 95% interval; left is better. Colour marks"
-        f" p ≤ {_ALPHA} after Holm's correction, which the intervals do not include."
+        f" p ≤ {ALPHA} after Holm's correction, which the intervals do not include."
     )
+    if all(row.p_holm is None for row in rows):
+        caption = f"Change in {rate}, in points; left is better. Intervals and tests need `repeats`."
     if not np.isfinite(ends).all():
         caption += " A dashed interval is unbounded: the set is too small."
     lines = [_line(row, axis) for row in rows]
@@ -84,9 +86,11 @@ def changes(title: str, rows: Sequence[Row], rate: str) -> Markup:
 
 
 def full_table(result: AblationResult) -> Markup:
-    headings, *rows = ablation_cells(result)
+    headings, *rows = result.cells()
     columns = {heading: [row[i] for row in rows] for i, heading in enumerate(headings)}
-    caption = "Times include the steps that variants share."
+    caption = " ".join(
+        [*remarks(result.rows), "Times are of one training, with the steps that variants share."]
+    )
     return table("All variants", columns, caption, figures=headings[LABEL_COLUMNS:])
 
 
@@ -96,14 +100,23 @@ def variants_by_snr(title: str, rows: Sequence[Row], rate: str) -> list[Markup]:
     return by_snr(f"{rate} % by variant and SNR: {title}", "variant", rates, rate) if rates else []
 
 
+def _ends(row: Row) -> list[float]:
+    """The change between its bounds. Without repeats it has no interval."""
+    assert row.change
+    change = row.change
+    return [change.difference] * 3 if row.p_holm is None else [change.low, change.difference, change.high]
+
+
 def _line(row: Row, axis: Axis) -> Line:
-    rate, change = number(row.result.score.wer), row.change
+    rate, change = rate_text(row.scores), row.change
     if change is None:
         return Line(row.variant, rate, "baseline" if row.variant == row.baseline else "n/a")
-    values = np.array([change.low, change.difference, change.high])
+    values = np.array(_ends(row))
     low, middle, high = (number(value, "+.2f") for value in values)
     kind = verdict(row) + ("" if np.isfinite(values).all() else " unbounded")
-    hint = f"{low} to {high} against {row.baseline}, over {change.units} {change.unit}s"
+    hint = f"{low} to {high} against {row.baseline}, over {change.units} {change.unit}s and trainings"
+    if row.p_holm is None:
+        hint = f"{middle} against {row.baseline}"
     return Line(row.variant, rate, middle, _p(row), kind, axis.place(values).tolist(), hint)
 
 

@@ -14,13 +14,16 @@ from asr.report.page import Section, page, parts
 from asr.report.record import problems, setup, times, versions
 from asr.report.tables import number
 from asr.report.variants import skipped_by_any, variant_details
+from asr.scoring.significance import rate_text, repeats_text
 from asr.system.notes import Note
 
 
 def render_run(result: RunResult) -> str:
     rate = result.metric
     sections = [
-        Section("Result", [_headline(name, decoded, rate) for name, decoded in result.sets.items()]),
+        Section(
+            "Result", [*_repeats(result), *(_headline(name, s, rate) for name, s in result.sets.items())]
+        ),
         Section("Conditions", by_condition(result.sets, rate) + noise_example(result)),
         Section("Errors", errors_of_sets(result.sets, rate)),
         Section("Worst utterances", worst_utterances(result)),
@@ -80,6 +83,17 @@ def _recipe(result: RunResult) -> str:
 
 def _set_title(name: str, result: SetResult) -> str:
     return f"{name} (used for tuning)" if result.tuned_on else name
+
+
+def _repeats(result: RunResult) -> list[Markup]:
+    rest = f"The rest of this report is of the first training, with seed {result.config.seed}."
+    return [
+        parts().headline(
+            f"{name}, all trainings", f"{rate_text(scores)}%", result.metric, [repeats_text(scores), rest]
+        )
+        for name in result.sets
+        if len(scores := result.scores(name)) > 1
+    ]
 
 
 def _headline(name: str, result: SetResult, rate: str) -> Markup:

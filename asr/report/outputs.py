@@ -12,7 +12,7 @@ from asr.experiment.cross_validation import POOLED
 from asr.experiment.inputs import Inputs
 from asr.experiment.results import AblationResult, RunResult
 from asr.phones.comparison import Comparison
-from asr.report import exports, html
+from asr.report import exports, html, paper
 from asr.runtime.out_folder import OutFolder
 from asr.system.model_file import save_system
 from asr.system.notes import Note, Table
@@ -23,7 +23,9 @@ _ABLATION_FILES = [f"ablation.{kind}" for kind in ("csv", "md", "tex", "json")]
 def claim_run(folder: Path, config: Config, inputs: Inputs) -> None:
     sets = [*inputs.tests, *["dev"] * bool(inputs.dev), *[POOLED] * bool(config.cross_validate)]
     names = ["config.yaml", "results.json", "model.asr", "report.html"]
-    OutFolder(folder).claim([*names, *(f"hyp/{name}.txt" for name in sets)])
+    OutFolder(folder).claim(
+        [*names, *(f"{place}/{name}.txt" for place in ["hyp", *_seed_folders(config)] for name in sets)]
+    )
 
 
 def claim_ablation(folder: Path) -> None:
@@ -56,14 +58,14 @@ def write_variant(result: RunResult, folder: Path) -> None:
     out.remove_stale()
 
 
-def write_ablation(result: AblationResult, folder: Path) -> None:
+def write_ablation(result: AblationResult, folder: Path, sdi: bool = False) -> None:
     out = OutFolder(folder)
     for variant in result.failed:
         OutFolder(folder / variant.folder, "run").remove_stale()
     out.write_text("ablation.json", json.dumps(result.as_dict(), indent=1))
     out.write_text("ablation.csv", exports.ablation_csv(result))
-    out.write_text("ablation.md", exports.ablation_markdown(result))
-    out.write_text("ablation.tex", exports.ablation_latex(result))
+    out.write_text("ablation.md", paper.table(result, "markdown", sdi=sdi))
+    out.write_text("ablation.tex", paper.table(result, "latex", sdi=sdi))
     out.write_text("report.html", html.render_ablation(result))
 
 
@@ -85,10 +87,17 @@ def write_tables(notes: Sequence[Note], out: OutFolder) -> None:
                 exports.write_csv(path, note.columns)
 
 
+def _seed_folders(config: Config) -> list[str]:
+    """Of each repeat's hypotheses, if there are several."""
+    count = config.repeats or 1
+    return [f"hyp/seed{config.seed + step}" for step in range(count) if count > 1]
+
+
 def _write_results(result: RunResult, out: OutFolder) -> None:
-    for name, decoded in result.sets.items():
-        with out.writing(f"hyp/{name}.txt") as path:
-            write_kaldi_text(path, decoded.hypotheses)
+    for place, run in [("hyp", result), *zip(_seed_folders(result.config), result.repeats, strict=False)]:
+        for name, decoded in run.sets.items():
+            with out.writing(f"{place}/{name}.txt") as path:
+                write_kaldi_text(path, decoded.hypotheses)
     out.write_text("config.yaml", result.config.as_yaml())
     out.write_text("results.json", json.dumps(result.as_dict(), indent=1))
     write_tables(result.notes, out)

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from rich.cells import cell_len
 
 from asr.experiment.results import AblationResult, RunResult
-from asr.report.exports import LABEL_COLUMNS, ablation_cells
+from asr.experiment.rows import LABEL_COLUMNS, remarks
+from asr.runtime.display import columns
+from asr.scoring.significance import repeats_text
 from asr.system.notes import Note, Table
 
 SKIPPED_SHOWN = 3
@@ -18,8 +19,11 @@ CAPTION_WIDTH = 100
 def print_run(result: RunResult, folder: Path) -> None:
     for name, decoded in result.sets.items():
         score, bounds = decoded.score, decoded.interval
+        if result.later:
+            print(f"{name}: {result.metric} {repeats_text(result.scores(name))}")
+        label = f"  seed {result.config.seed}" if result.later else name
         print(
-            f"{name}: {result.metric} {score.wer:.2f}% ({score.errors} / {score.words}),"
+            f"{label}: {result.metric} {score.wer:.2f}% ({score.errors} / {score.words}),"
             f" 95% interval {bounds.low:.2f} to {bounds.high:.2f}{', tuned on this set' * decoded.tuned_on}"
         )
         if decoded.earlier:
@@ -34,8 +38,9 @@ def print_run(result: RunResult, folder: Path) -> None:
 
 
 def print_ablation(result: AblationResult, folder: Path) -> None:
-    cells = ablation_cells(result)
+    cells = result.cells()
     print_columns(cells, [place < LABEL_COLUMNS for place in range(len(cells[0]))])
+    print(textwrap.fill(" ".join(remarks(result.rows)), CAPTION_WIDTH))
     for variant in result.failed:
         print(f"{variant.name} failed: {variant.error}")
     print(f"Results are in {folder}")
@@ -46,20 +51,13 @@ def print_tables(notes: Sequence[Note]) -> None:
     for note in notes:
         if isinstance(note, Table) and note.terminal_rows:
             names = note.terminal_columns or list(note.columns)
-            columns = [np.asarray(note.columns[name][: note.terminal_rows]) for name in names]
-            texts = [[f"{v:.4g}" if isinstance(v, float) else str(v) for v in c.tolist()] for c in columns]
+            values = [np.asarray(note.columns[name][: note.terminal_rows]) for name in names]
+            texts = [[f"{v:.4g}" if isinstance(v, float) else str(v) for v in c.tolist()] for c in values]
             print(f"\n{note.title}" + f" (all rows are in {Path(note.file).name})" * bool(note.file))
-            left = [column.dtype.kind not in "iuf" for column in columns]
+            left = [column.dtype.kind not in "iuf" for column in values]
             print_columns([names, *zip(*texts, strict=True)], left)
             print(textwrap.fill(note.caption, CAPTION_WIDTH) + "\n" * bool(note.caption))
 
 
 def print_columns(rows: Sequence[Sequence[str]], left: Sequence[bool]) -> None:
-    """Nothing is cut or wrapped, whatever the width of the terminal."""
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        pads = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        cells = [
-            cell + pad if flush else pad + cell for cell, pad, flush in zip(row, pads, left, strict=True)
-        ]
-        print("  ".join(cells).rstrip())
+    print(*columns(rows, left), sep="\n")

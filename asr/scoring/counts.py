@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from statistics import fmean
 from typing import Any
 
 
@@ -43,6 +44,15 @@ def count(scripts: Sequence[str]) -> Counts:
     substitutions, deletions, insertions = map(steps.count, "SDI")
     wrong = sum(1 for script in scripts if script.strip("C"))
     return Counts(len(steps) - insertions, substitutions, deletions, insertions, len(scripts), wrong)
+
+
+def mean_counts(repeats: Sequence[Counts]) -> dict[str, Any]:
+    """`Counts.as_dict`, averaged over several trainings on one set."""
+    each = [Counts.as_dict(counts) for counts in repeats]
+    return {
+        key: first if all(one[key] == first for one in each) else fmean(one[key] or 0 for one in each)
+        for key, first in each[0].items()
+    }
 
 
 def percent(errors: int, total: int) -> float:

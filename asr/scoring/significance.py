@@ -33,6 +33,10 @@ class Interval:
     high: float
     unit: Unit
 
+    def bounds(self) -> dict[str, float | None]:
+        """For JSON."""
+        return {"low": finite(self.low), "high": finite(self.high)}
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -77,6 +81,18 @@ def mean_and_spread(scores: Sequence[Score]) -> tuple[float, float | None]:
     errors, words = [score.errors for score in scores], scores[0].words
     spread = 100 * float(np.std(errors, ddof=1)) / words if len(scores) > 1 and words else None
     return percent(sum(errors), words * len(scores)), spread
+
+
+def rate_text(scores: Sequence[Score], decimals: int = 2) -> str:
+    """Such as `5.12 ± 0.31`."""
+    return " ± ".join(f"{value:.{decimals}f}" for value in mean_and_spread(scores) if value is not None)
+
+
+def repeats_text(scores: Sequence[Score]) -> str:
+    """Several trainings' rates in a line."""
+    bounds, each = interval(scores), ", ".join(f"{score.wer:.2f}" for score in scores)
+    span = f"95% interval {bounds.low:.2f} to {bounds.high:.2f}"
+    return f"{rate_text(scores)}% over {len(scores)} trainings ({each}), {span}"
 
 
 def interval(score: Scores, *, level: float = 0.95) -> Interval:

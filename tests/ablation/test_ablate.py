@@ -40,26 +40,27 @@ def test_variants_share_all_upstream_work(project, computed, monkeypatch):
         return Counter(computed()), len(columns)
 
     (one, columns_of_one), (four, columns_of_four) = work(1), work(4)
-    assert four - one == {"look": 3, "decoding": 3 * one["decoding"]}
+    assert four - one == {"look": 3, "decoding": 3}
     assert columns_of_four == columns_of_one  # features, graphs and alignments
 
 
 def test_table_files_and_plot(project):
     name = '=<b>a_1|&,"x"'
     section = {"variants": {name: {"frontend": ["mfcc"]}}, "grid": {"decode.beam": [3, 8]}}
-    result = asr.ablate("tiny.yaml", "out", {"ablate": section}, jobs=1)
+    result = asr.ablate("tiny.yaml", "out", {"ablate": section, "repeats": 2}, jobs=1)
     rows = {row.variant: row for row in result.rows}
     changed, baseline = rows[f"{name}, beam=8"], rows["baseline, beam=8"]
     alone = asr.run(Path("out", result.variants[changed.variant].folder, "config.yaml"), cache=False)
     assert alone.sets["test"].hypotheses == changed.result.hypotheses
-    assert changed.change.difference == pytest.approx(changed.result.score.wer - baseline.result.score.wer)
+    assert changed.change.difference == pytest.approx(changed.wer - baseline.wer)
+    assert changed.wer == pytest.approx(sum(score.wer for score in alone.scores("test")) / 2)
     tested = [row for row in result.rows if row.change]
     assert [row.p_holm for row in tested] == holm(row.change.p_value for row in tested)
     assert len(tested) == 2
 
     (plot,) = result.notes
     assert [(s.label, s.x.tolist()) for s in plot.series] == [("baseline", [3, 8]), (name, [3, 8])]
-    assert plot.series[1].y[1] == changed.result.score.wer
+    assert plot.series[1].y[1] == changed.wer
 
     record = list(csv.DictReader(Path("out/ablation.csv").read_text().splitlines()))[-1]
     assert (record["variant"], float(record["change"])) == ("'" + changed.variant, changed.change.difference)
@@ -88,7 +89,7 @@ def test_failed_variants_stop_no_other_and_set_the_exit_status(project, cli):
 def test_variants_scored_on_other_references_are_not_compared(project):
     result = asr.ablate("tiny.yaml", None, {"ablate": {"variants": {"phones": {"lm.phones": True}}}}, jobs=1)
     assert [row.change for row in result.rows] == [None, None]
-    assert exports.ablation_cells(result)[2][4] == "n/a"
+    assert result.cells()[2][4] == "n/a"
 
 
 def test_the_bundled_front_end_ablation_runs(project):
