@@ -22,9 +22,12 @@ def projection_notes(records: Sequence[ProjectionRecord]) -> list[Note]:
         return []
     stage, counted = records[0].stage, [record.pairs for record in records if record.pairs]
     notes = _phone_notes(stage, counted) if counted else []
-    if stage != "lda" or mean_correlations(records).min(initial=1) < 1 - 1e-6:
-        notes += _correlation_notes(records)
-    return notes
+    return notes + _correlation_notes(records) if differs_from_lda(records) else notes
+
+
+def differs_from_lda(records: Sequence[ProjectionRecord]) -> bool:
+    """False if there was no projection, or only plain LDA, which is not worth comparing with itself."""
+    return any(record.stage != "lda" or record.correlations.min(initial=1) < 1 - 1e-6 for record in records)
 
 
 def mean_correlations(records: Sequence[ProjectionRecord]) -> Array:

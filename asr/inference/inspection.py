@@ -1,6 +1,7 @@
 """A model's insides, as plain arrays and rows."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from asr.arrays import Array
 from asr.errors import AsrError, suggest
 from asr.language.lexicon import SILENCE
 from asr.system.affine import Affine
+from asr.system.speaker_state import SpeakerState
 from asr.system.system import System
 
 _SLOTS = {LEFT: "left", RIGHT: "right", POSITION: "position"}
@@ -48,6 +50,15 @@ class Inspection:
     @property
     def phones(self) -> tuple[str, ...]:
         return self.system.model.tying.phones
+
+    @property
+    def hop_seconds(self) -> float:
+        return self.system.frontend.info.hop_seconds
+
+    @property
+    def speaker_state(self) -> SpeakerState:
+        """The warp and transforms that a personal model keeps. Any other model has none."""
+        return deepcopy(self.system.frontend.speaker)
 
     @property
     def occupancies(self) -> Array:

@@ -21,6 +21,7 @@ from asr.corpus.utterance import AudioSource, Utterance
 from asr.errors import AsrError
 from asr.inference.aligner import Aligner
 from asr.inference.dispatch import Dispatcher
+from asr.inference.inspection import Inspection
 from asr.inference.live import Stream
 from asr.inference.results import Transcript
 from asr.inference.sources import usable, warn_of_narrow_band
@@ -134,6 +135,10 @@ class Model:
         if speech.unreadable:
             raise AsrError(*speech.unreadable.values())
         return frames
+
+    def inspect(self) -> Inspection:
+        """Its states, occupancies, trees, mixtures and projections."""
+        return Inspection(self.system)
 
     def to_hmmlearn(self) -> dict[str, GMMHMM]:
         """Each word of a whole-word model, or each phone of a monophone model."""
