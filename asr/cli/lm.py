@@ -44,25 +44,30 @@ def lm(
     from asr.language.lexicon_file import read_words
     from asr.language.ngram import MARKERS
     from asr.language.sentences import read_sentences, text_file
+    from asr.runtime.out_folder import out_file
     from asr.runtime.progress import track
+    from asr.runtime.suffixes import check_suffix
 
     for source in (text_file(text), vocabulary, model):
         if source and source.exists() and out.exists() and out.samefile(source):
             raise AsrError(at(out, None, "--out would overwrite this input; choose another name"))
     if out.is_dir() or not out.parent.is_dir():
         raise AsrError(at(out, None, "--out must name a file in a folder that exists"))
+    for name in out, out.with_name(out.name.removesuffix(".gz") or out.name):
+        check_suffix(name, [".arpa", ".lm", ".txt", ".gz"])
     if verbatim and (language or model):
         raise AsrError("--verbatim applies no rules to the text; remove it, or --language and --model")
-    known = list(read_words(vocabulary)) if vocabulary else []
-    normaliser = _normaliser(model, language, known, verbatim)
-    ngram = estimate_ngram(
-        normaliser.sentences(track(read_sentences(text, ids=ids), "Reading the text")),
-        order=order,
-        smoothing=Smoothing(smoothing).value,
-        vocabulary=known,
-        max_words=max_words,
-    )
-    write_arpa(ngram, out)
+    with out_file(out, "lm") as temporary:
+        known = list(read_words(vocabulary)) if vocabulary else []
+        normaliser = _normaliser(model, language, known, verbatim)
+        ngram = estimate_ngram(
+            normaliser.sentences(track(read_sentences(text, ids=ids), "Reading the text")),
+            order=order,
+            smoothing=Smoothing(smoothing).value,
+            vocabulary=known,
+            max_words=max_words,
+        )
+        write_arpa(ngram, temporary, name=out.name)
     for line in normaliser.changes.lines():
         typer.echo(f"{text}: {line}", err=True)
     sizes = [f"{len(level.keys):,} {n}-grams" for n, level in enumerate(ngram.levels[1:], 2)]

@@ -1,6 +1,7 @@
 """The ARPA text format of back-off n-gram models."""
 
 import gzip
+import io
 import re
 from array import array
 from collections.abc import Iterator
@@ -163,15 +164,21 @@ def _extended(model: NgramModel, table: _Table) -> NgramModel:
     return NgramModel(model.words, (*model.levels, Level(keys, table.logp[first], table.backoff[first])))
 
 
-def write_arpa(model: NgramModel, path: Path) -> None:
-    """Write an ARPA file, gzipped if named .gz."""
-    path = Path(path)
+def write_arpa(model: NgramModel, path: Path, *, name: str | None = None) -> None:
+    """Write an ARPA file, gzipped if named .gz. `name` is the one that it will get, if that is another."""
+    path, name = Path(path), name or Path(path).name
     listed = [np.arange(len(level.keys)) for level in model.levels]
     if np.isneginf(model.levels[0].logp[UNKNOWN]) and not _mentions_unknown(model):
         listed[0] = np.delete(listed[0], UNKNOWN)
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
-        with opener(path, "wt", encoding="utf-8", newline="\n") as file:
+        with (
+            path.open("wb") as raw,
+            io.TextIOWrapper(
+                gzip.GzipFile(name, "wb", fileobj=raw) if name.lower().endswith(".gz") else raw,
+                encoding="utf-8",
+                newline="\n",
+            ) as file,
+        ):
             file.write("\\data\\\n")
             file.writelines(f"ngram {order}={len(positions)}\n" for order, positions in enumerate(listed, 1))
             for order, positions in enumerate(track(listed, "Writing the language model"), 1):

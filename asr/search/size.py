@@ -20,11 +20,13 @@ MOST_COPIED_PHONES = 1_500_000
 
 def refuse_too_large(words: WordGraph, lexicon: Lexicon | None = None) -> None:
     """Raise AsrError if compiling would pass the limit or the memory. With no lexicon, letters are phones."""
-    copied, remedy = 0, "prune the language model, and rescore with the whole of it"
+    copied = 0
     if not (words.backoff >= 0).any():
         spelt = (sum(len(p.phones) for p in lexicon.lookup(w)) if lexicon else len(w) for w in words.words)
         uses = np.bincount(words.word, minlength=len(words.words))
         copied = int(np.maximum(uses - 1, 0) @ np.fromiter(spelt, np.int64))
+    remedy = "prune the language model, and rescore with the whole of it"
+    if copied > len(words.word) / 2:
         remedy = "repeat with * or + in place of writing a rule many times, or use an n-gram model"
     if copied > MOST_COPIED_PHONES:
         size = f"{copied:,} phones, over the limit of {MOST_COPIED_PHONES:,}"
