@@ -31,6 +31,10 @@ LexiconFile = Annotated[
 Language = Annotated[
     str | None, typer.Option(metavar="CODE", help="Of the text, such as en, so that numerals are spelt out.")
 ]
+UseG2p = Annotated[
+    bool | None,
+    typer.Option("--g2p/--no-g2p", help="Guess the words that the lexicon lacks. Default: as in training."),
+]
 Plugins = Annotated[
     list[Path] | None, typer.Option("--plugin", metavar="FILE", help="Python that defines your own stages.")
 ]

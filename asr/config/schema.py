@@ -91,6 +91,10 @@ class LexiconConfig(Options):
     stress: Literal["merge", "keep"] = Field(
         default="merge", description="Whether ARPAbet's stress digits part phones."
     )
+    extra: Path | None = Field(
+        default=None, description="Entries to add or replace, such as corrected guesses."
+    )
+    g2p: bool = Field(default=True, description="Guess the pronunciations of words that the lexicon lacks.")
 
 
 class LmConfig(Options):

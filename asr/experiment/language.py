@@ -63,7 +63,10 @@ class LanguageSource:
 
     def attach(self, system: System, train: Sequence[Utterance], vocabulary: Sequence[str] = ()) -> System:
         """The system ready to decode. An estimated model reads each original training transcript once."""
-        system = replace(system, text=replace(self.text, spelling=system.text.spelling))
+        system = replace(system, text=replace(self.text, spelling=system.text.spelling, g2p=system.text.g2p))
+        if self.given is not None:
+            guesses = system.text.guesses(self.given.words, system.lexicon)
+            system = replace(system, lexicon=system.lexicon.updated(guesses))
         if self.fixed is not None:
             return replace(system, lm=_with_ties_broken(self.fixed, train))
         spec = self.config
@@ -71,9 +74,8 @@ class LanguageSource:
         if self.text.unit == "phone":
             phones = system.lexicon.phones
             lm = phone_model(sentences, phones, spec.order, spec.smoothing)
-            return replace(
-                system, lm=lm, lexicon=phone_lexicon(phones), text=replace(self.text, spelling="lexicon")
-            )
+            pipeline = replace(self.text, spelling="lexicon", g2p=False)
+            return replace(system, lm=lm, lexicon=phone_lexicon(phones), text=pipeline)
         text = chain(sentences, self._normaliser.sentences(read_sentences(self.path) if self.path else ()))
         model = estimate_ngram(text, order=spec.order, smoothing=spec.smoothing, vocabulary=vocabulary)
         return replace(system, lm=model.word_graph())
@@ -104,11 +106,11 @@ def _with_ties_broken(lm: WordGraph, train: Sequence[Utterance]) -> WordGraph:
 
 
 def read_language_source(
-    spec: LmConfig, default: Path | None, rules: TextRules | None, lexicon: Lexicon | None
+    spec: LmConfig, default: Path | None, rules: TextRules | None, lexicon: Lexicon | None, g2p: bool = False
 ) -> LanguageSource:
     folding = read_folding(spec.fold) if isinstance(spec.fold, Path) else FOLDINGS.get(spec.fold or "")
     text = TextPipeline(
-        "lexicon" if lexicon else "letters", "phone" if spec.phones else "word", folding, rules
+        "lexicon" if lexicon else "letters", "phone" if spec.phones else "word", folding, rules, g2p
     )
     normaliser = text.normaliser(lexicon)
     given, path = None, spec.words or spec.text or spec.path or (None if spec.phones else default)

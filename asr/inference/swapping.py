@@ -8,12 +8,10 @@ from pathlib import Path
 
 from asr.errors import AsrError, at, some
 from asr.language.grammar import read_word_list, word_list_graph
-from asr.language.lexicon import Lexicon
 from asr.language.lexicon_file import read_lexicon
 from asr.language.read import read_language_model
 from asr.language.word_graph import WordGraph
 from asr.system.system import System
-from asr.text import fold
 
 log = logging.getLogger(__name__)
 
@@ -37,9 +35,7 @@ def with_lexicon(system: System, path: Path) -> System:
         if not fitting:
             raise AsrError(at(path, None, problem))
         log.warning("%s", at(path, None, f"left out {len(entries) - len(fitting)} entries: {problem}"))
-    given = {fold(entry.word) for entry in fitting}
-    kept = [entry for entry in system.lexicon.pronunciations if fold(entry.word) not in given]
-    return replace(system, lexicon=Lexicon((*kept, *fitting)))
+    return replace(system, lexicon=system.lexicon.updated(fitting))
 
 
 def with_language(
@@ -57,7 +53,16 @@ def with_language(
         graph = word_graph_of(lm)
     else:
         return system
-    if missing := [word for word in graph.words if not system.text.pronounce(word, system.lexicon)]:
+    if guesses := system.text.guesses(graph.words, system.lexicon):
+        system = replace(system, lexicon=system.lexicon.updated(guesses))
+        best = {p.word: f"{p.word} ({' '.join(p.phones)})" for p in reversed(guesses)}
+        log.warning(
+            "%d words are not in the lexicon, so G2P guesses them: %s;"
+            " `asr g2p` writes a lexicon that you can correct and pass back",
+            len(best),
+            some(reversed(best.values())),
+        )
+    if missing := [word for word in graph.words if not system.text.look_up(word, system.lexicon)]:
         log.warning(
             "%d words have no pronunciation and will not be recognised: %s; give a lexicon that has them",
             len(missing),
