@@ -26,7 +26,7 @@ def _folders(*roots: Path) -> list[Path]:
 
 def read_ljspeech(path: Path, reading: Reading) -> list[Utterance]:
     """The last text of a line is read, since it has numbers spelt out. Quotes are text, not CSV's quoting."""
-    lines = [(origin, [cell.strip() for cell in line.split("|")]) for origin, line in entries(path)]
+    lines = [(origin, _cells(line)) for origin, line in entries(path)]
     middles = [cells[1] for _, cells in lines if len(cells) == 3 and _may_be_speaker(cells)]
     has_speakers = len(middles) == len(lines) > len(set(middles))  # Piper's `id|speaker|text`
     folders = _folders(*filter(None, [reading.audio_root, path.parent]))
@@ -47,3 +47,13 @@ def _may_be_speaker(cells: list[str]) -> bool:
     """Whether the middle cell is one word, and not just another spelling of the last."""
     middle, last = (list(filter(str.isalnum, cell.lower())) for cell in cells[1:])
     return len(cells[1].split()) == 1 and bool(last) and middle != last
+
+
+def _cells(line: str) -> list[str]:
+    """Without the empty cells at the end, or the quotes around every cell, that a spreadsheet may add."""
+    cells = [cell.strip() for cell in line.split("|")]
+    while len(cells) > 3 and not cells[-1]:
+        cells.pop()
+    if all(len(cell) > 1 and cell[0] == cell[-1] == '"' for cell in cells):
+        return [cell[1:-1].replace('""', '"') for cell in cells]
+    return cells
