@@ -22,7 +22,7 @@ def compared(variants: Sequence[Variant], runs: Mapping[str, RunResult]) -> list
         for variant in (variant for variant in variants if variant.name in scored):
             run, baseline, change = scored[variant.name], scored.get(variant.baseline), None
             if baseline and variant.baseline != variant.name:
-                paired = _seeds(baseline) == _seeds(run)
+                paired = baseline.seeds == run.seeds
                 with suppress(AsrError):  # other references
                     change = compare(baseline.scores(name), run.scores(name), paired=paired)
             rows.append(
@@ -40,10 +40,6 @@ def compared(variants: Sequence[Variant], runs: Mapping[str, RunResult]) -> list
     for (row, change), p in zip(tests, holm(change.p_value for _, change in tests), strict=True):
         row.p_holm, row.detectable = p, change.detectable(ALPHA / len(tests))
     return rows
-
-
-def _seeds(run: RunResult) -> list[int]:
-    return [one.config.seed for one in run.repeats]
 
 
 def grid_plots(variants: Sequence[Variant], rows: Sequence[Row], metric: str) -> tuple[Plot, ...]:

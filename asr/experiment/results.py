@@ -38,6 +38,10 @@ class RunResult(Summarised):
         return (self, *self.later)
 
     @property
+    def seeds(self) -> list[int]:
+        return [run.config.seed for run in self.repeats]
+
+    @property
     def projections(self) -> list[ProjectionRecord]:
         """What the projection found in each repeat, and under cross-validation in each of their folds."""
         return [r for run in self.repeats for r in run.fold_projections or [run.system.projection] if r]

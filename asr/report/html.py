@@ -46,7 +46,7 @@ def render_ablation(result: AblationResult) -> str:
     best = lowest(first).variant if first else ""
     run = result.variants[best].run if first else None
     sections = [
-        Section("Result", [*headlines, *failures, *plots, *draw_notes(result.notes), full_table(result)]),
+        Section("Result", [*headlines, *failures, *plots, full_table(result), *draw_notes(result.notes)]),
         Section("Conditions", by_snr + _best_compensation(result, first)),
         Section("Variants", variant_details(result)),
         Section(f"Utterances under {best}", worst_utterances(run) if run else []),

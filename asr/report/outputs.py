@@ -67,6 +67,9 @@ def write_ablation(result: AblationResult, folder: Path, sdi: bool = False) -> N
     out.write_text("ablation.md", paper.table(result, "markdown", sdi=sdi))
     out.write_text("ablation.tex", paper.table(result, "latex", sdi=sdi))
     out.write_text("report.html", html.render_ablation(result))
+    tables = OutFolder(folder, "run-ablation")
+    write_tables(result.notes, tables)
+    tables.remove_stale()
 
 
 def claim_classification(folder: Path) -> None:

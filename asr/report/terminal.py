@@ -43,6 +43,7 @@ def print_ablation(result: AblationResult, folder: Path) -> None:
     print(textwrap.fill(" ".join(remarks(result.rows)), CAPTION_WIDTH))
     for variant in result.failed:
         print(f"{variant.name} failed: {variant.error}")
+    print_tables(result.notes)
     print(f"Results are in {folder}")
 
 

@@ -14,6 +14,7 @@ CONFIG = {
     "corpus": {"train": "train", "test": "test"},
     "lexicon": "lexicon.txt",
     "repeats": 1,
+    "phone_confusions": False,
     "frontend": ["mfcc", "cmn", "deltas"],
     "train": [{"monophone": {"iterations": 3, "alignments": 2, "gaussians": 100}}],
     "decode": {"lm_weight": 16, "word_penalty": 0, "beam": 6},
