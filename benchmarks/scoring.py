@@ -50,7 +50,7 @@ def transcripts() -> tuple[list[str], list[str]]:
 def race(name: str, ours: Callable[[], float], theirs: Callable[[], float]) -> None:
     (our_wer, our_time), (their_wer, their_time) = cpu_time(ours), cpu_time(theirs)
     print(
-        f"{name:20} asr {our_time:.2f} s (WER {our_wer:.3f})  jiwer {their_time:.2f} s (WER {their_wer:.3f})"
+        f"{name:20} asr {our_time:.2f} s ({our_wer:.3f})  jiwer {their_time:.2f} s ({their_wer:.3f})"
         f"  {their_time / our_time:.1f} times as fast"
     )
 
@@ -66,6 +66,13 @@ def speed() -> None:
 
     race("API", lambda: score(split(refs), split(hyps)).wer, peer)
     race("API, sclite weights", lambda: score(split(refs), split(hyps), weights="sclite").wer, peer)
+    for size in (2000, 8000):
+        ref, hyp = " ".join(refs[:size]), " ".join(hyps[:size])
+        race(
+            f"CER, one line of {len(ref.split()):,} words",
+            lambda ref=ref, hyp=hyp: score({"u": ref.split()}, {"u": hyp.split()}).cer,
+            lambda ref=ref, hyp=hyp: 100 * jiwer.cer(ref, hyp),
+        )
     with tempfile.TemporaryDirectory() as folder:
         for name, lines in (("ref", refs), ("hyp", hyps)):
             Path(folder, name).write_text("".join(f"u{k} {line}\n" for k, line in enumerate(lines)))

@@ -25,7 +25,7 @@ from asr.language.word_graph import WordGraph
 from asr.runtime.digest import digest, file_digest, source_digest
 from asr.scoring.folding import FOLDINGS
 from asr.scoring.transcripts import read_folding
-from asr.scoring.wer import Score, Transcripts, score
+from asr.scoring.wer import Score, Transcripts, score_normalised
 from asr.system.system import System
 from asr.text import fold
 
@@ -90,10 +90,7 @@ class LanguageSource:
 
     def score(self, references: Transcripts, hypotheses: Transcripts, speakers: Mapping[str, str]) -> Score:
         """As every set is scored, and as tuning counts errors."""
-        phones = self.text.unit == "phone"
-        return score(
-            references, hypotheses, speakers=speakers, folding=self.text.folding, case_sensitive=phones
-        )
+        return score_normalised(references, hypotheses, speakers, self.text)
 
 
 def _with_ties_broken(lm: WordGraph, train: Sequence[Utterance]) -> WordGraph:

@@ -8,7 +8,7 @@ from itertools import filterfalse
 from typing import Protocol
 
 from asr.errors import AsrError
-from asr.language.lexicon import Lexicon, is_event
+from asr.language.lexicon import Lexicon
 from asr.language.normaliser import Normaliser
 from asr.language.pipeline import TextPipeline
 from asr.language.text_changes import TextChanges
@@ -68,7 +68,7 @@ class Normalising:
             normaliser = Normaliser(rules, named, closed=False)
         else:
             normaliser = self._text.normaliser(self._lexicon)
-        is_tag = cache(lambda word: is_event(word) and fold(word) not in kept)
+        is_tag = cache(lambda word: normaliser.is_tag(word) and fold(word) not in kept)
 
         def scored(typed: Sequence[str]) -> list[str]:
             spoken = normaliser.spoken(typed)
