@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
 """Write the benchmark tasks as Kaldi data directories of 16-bit WAV files.
 
-usage: ASR_DATA=CORPORA prepare.py OUT [an4] [an4_noisy] [speechocean762]     (default: all)
+usage: ASR_DATA=CORPORA prepare.py OUT [an4] [an4_noisy] [speechocean762] [mboshi] [russian]  (default: all)
 
-Each task gets OUT/TASK/{lexicon.txt,lm.arpa} and one data directory a set, so that
-any recogniser can be run on exactly the same samples. task.yaml is a config for the task, and
-held_out.yaml one that tests on a sixth of its training speakers, for choosing defaults.
+Each task gets one data directory a set, so that any recogniser can be run on exactly the same samples,
+and a config, task.yaml. The English ones also get lexicon.txt, lm.arpa and held_out.yaml, a config that
+tests on a sixth of the training speakers, for choosing defaults. The others have no lexicon and no language
+model; their `_raw` sets have the text as it was typed. russian needs Debian's package festvox-ru.
 """
 
 import os
@@ -20,6 +21,7 @@ import soundfile as sf
 from scipy.signal import butter, sosfilt
 
 CORPORA = Path(os.environ.get("ASR_DATA", "")).resolve()
+RUSSIAN = Path("/usr/share/festival/voices/russian/msu_ru_nsh_clunits")
 RATE = 16000
 SEEN, UNSEEN, SNRS = ("cafe", "city", "rain"), ("boat", "train", "wind"), (20, 15, 10, 5, 0)
 BAND = butter(4, (300, 3400), "bandpass", fs=RATE, output="sos")
@@ -31,7 +33,7 @@ Row = tuple[str, str, Path, str]  # utterance, speaker, audio, words
 def write_set(folder: Path, rows: list[Row]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, column in (("utt2spk", 1), ("wav.scp", 2), ("text", 3)):
-        (folder / name).write_text("".join(f"{r[0]} {r[column]}\n" for r in sorted(rows)))
+        (folder / name).write_text("".join(f"{r[0]} {r[column]}\n" for r in sorted(rows)), "utf-8")
 
 
 def write_configs(out: Path, tests: str) -> None:
@@ -118,7 +120,7 @@ def an4_noisy(out: Path) -> None:
 def decode_set(root: Path, part: str, out: Path) -> None:
     """Copy a Kaldi data directory whose audio is relative to root, decoding it to WAV."""
     speaker, audio, text = (
-        dict(line.split(None, 1) for line in (root / part / name).read_text().splitlines())
+        dict(line.split(None, 1) for line in (root / part / name).read_text("utf-8").splitlines())
         for name in ("utt2spk", "wav.scp", "text")
     )
     wav = {u: write_wav(out / f"audio/{u}.wav", sf.read(root / audio[u])[0]) for u in text}
@@ -134,11 +136,36 @@ def speechocean762(out: Path) -> None:
     shutil.copyfile(root / "prompts.arpa", out / "lm.arpa")
 
 
+def mboshi(out: Path) -> None:
+    for part in ("train", "train_1h", "dev"):
+        decode_set(CORPORA / "mboshi", part, out)
+        shutil.copytree(out / part, out / f"{part}_raw", dirs_exist_ok=True)
+        typed = (CORPORA / f"mboshi/{part}/text.raw").read_text("utf-8").splitlines()
+        lines = (f"{line.split('-')[0]}-{line}\n" for line in typed)  # ids start with their speaker
+        (out / f"{part}_raw/text").write_text("".join(lines), "utf-8")
+    (out / "task.yaml").write_text("corpus: {train: train_1h, test: dev}\n")
+
+
+def russian(out: Path) -> None:
+    """Every sixth sentence is dev. The `_stressed` sets are the `_raw` ones with their + stress marks."""
+    if not RUSSIAN.is_dir():
+        sys.exit(f"{RUSSIAN} is missing; install festvox-ru, or name the other tasks")
+    prompts = re.findall(r'\( (\S+) "(.*)" \)', (RUSSIAN / "etc/txt.done.data").read_text("utf-8"))
+    rows = [(name, "nsh", RUSSIAN / f"wav/{name}.wav", text) for name, text in prompts]
+    for part, stressed in (("train", [row for n, row in enumerate(rows) if n % 6]), ("dev", rows[::6])):
+        raw = [(*row[:3], row[3].replace("+", "")) for row in stressed]
+        clean = [(*row[:3], " ".join(re.findall(r"\w+(?:-\w+)*", row[3].lower()))) for row in raw]
+        for name, chosen in ((f"{part}_stressed", stressed), (f"{part}_raw", raw), (part, clean)):
+            write_set(out / name, chosen)
+    (out / "task.yaml").write_text("corpus: {train: train, test: dev}\n")
+
+
 if __name__ == "__main__":
-    tasks = {task.__name__: task for task in (an4, an4_noisy, speechocean762)}
+    tasks = {task.__name__: task for task in (an4, an4_noisy, speechocean762, mboshi, russian)}
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(tasks):
         sys.exit(__doc__)
     for task_name in sys.argv[2:] or tasks:
         folder = Path(sys.argv[1]).resolve() / task_name
         tasks[task_name](folder)
-        write_configs(folder, TESTS[task_name])
+        if task_name in TESTS:
+            write_configs(folder, TESTS[task_name])
