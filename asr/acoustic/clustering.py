@@ -53,6 +53,12 @@ def _phone_sets(rows: Array, floor: Array) -> list[Array]:
     return sets
 
 
+def _mark_sets(marks: tuple[str, ...]) -> list[Array]:
+    """Whether a phone has any mark, and whether it has each one, alone or with others, as (marks,) masks."""
+    sets = [[char in mark for mark in marks] for char in set("".join(marks))]
+    return list(np.unique([*sets, list(map(bool, marks))], axis=0)) if sets else []
+
+
 def _questions(tying: Tying, per_root: Array, floor: Array, positions: bool) -> tuple[Array, Array]:
     """The questions, as (Q, width) masks, and whether each asks about LEFT, RIGHT or POSITION, (Q,).
 
@@ -65,8 +71,11 @@ def _questions(tying: Tying, per_root: Array, floor: Array, positions: bool) -> 
         LEFT: np.unique(whole + _phone_sets(ends[:, 2:], floor), axis=0),
         RIGHT: np.unique(whole + _phone_sets(ends[:, :1], floor), axis=0),
     }
-    if positions:
-        asked[POSITION] = np.array([np.isin(np.arange(N_POSITIONS), chosen) for chosen in _POSITION_SETS])
+    mark, position = np.divmod(np.arange(tying.n_positions), N_POSITIONS)
+    about_itself = [np.isin(position, chosen) for chosen in _POSITION_SETS] if positions else []
+    about_itself += [chosen[mark] for chosen in _mark_sets(tying.marks)]
+    if about_itself:
+        asked[POSITION] = np.array(about_itself)
     width = tying.questions.shape[1]
     sets = np.concatenate([np.pad(rows, [(0, 0), (0, width - rows.shape[1])]) for rows in asked.values()])
     return sets, np.repeat(list(asked), [len(rows) for rows in asked.values()])

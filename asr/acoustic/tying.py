@@ -8,6 +8,7 @@ import numpy as np
 
 from asr.arrays import Array, offsets_of, owners
 from asr.runtime.jit import inner_kernel
+from asr.text import nfc
 
 SILENCE_ID, GARBAGE_ID = 0, 1
 LEAF, LEFT, RIGHT, POSITION = -1, 0, 1, 2
@@ -15,6 +16,7 @@ BEGINS, ENDS = 1, 2
 """Bits of a phone's position in its word."""
 POSITION_NAMES = ("inside", "initial", "final", "alone")
 N_POSITIONS = len(POSITION_NAMES)
+"""The POSITION slot holds a position, plus N_POSITIONS times the number of a tone or length mark."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +30,11 @@ class Tying:
     """(N, 3) int32 rows (slot, question, child). "No" leads to child and "yes" to child + 1.
     A LEAF's child is its pdf."""
     questions: Array
-    """(Q, max(phones, N_POSITIONS)) bool: the sets of phones or positions that get "yes"."""
+    """(Q, max(phones, n_positions)) bool: the sets of phones or positions that get "yes"."""
     cross_word: bool = True
     """If false, a neighbour in another word counts as silence."""
+    marks: tuple[str, ...] = ("",)
+    """Tone and length marks, of which the first is none. Any phone may bear one, and keeps its own trees."""
 
     def __post_init__(self) -> None:
         slot, question, child = self.nodes.T
@@ -42,7 +46,9 @@ class Tying:
             and self.roots[0] == 0
             and np.diff(self.roots).min() >= 2
             and self.roots[-1] + 2 * len(inner) == len(self.nodes)
-            and self.questions.shape[1:] == (max(len(self.phones), N_POSITIONS),)
+            and self.marks[:1] == ("",)
+            and all(isinstance(mark, str) for mark in self.marks)
+            and self.questions.shape[1:] == (max(len(self.phones), self.n_positions),)
             and np.array_equal(pdfs, np.arange(len(pdfs)))
             and np.array_equal(np.sort(child[inner]), np.arange(self.roots[-1], len(self.nodes), 2))
             and (child[inner] > inner).all()
@@ -52,12 +58,35 @@ class Tying:
             raise ValueError("the state-tying trees are malformed")
 
     @classmethod
-    def untied(cls, phones: Sequence[str], states: Sequence[int]) -> "Tying":
+    def untied(cls, phones: Sequence[str], states: Sequence[int], marks: tuple[str, ...] = ("",)) -> "Tying":
         """Context-independent HMMs with these numbers of states, at least 2 each."""
         roots = offsets_of(states)
         nodes = np.full((roots[-1], 3), LEAF, np.int32)
         nodes[:, 2] = np.arange(len(nodes))
-        return cls(tuple(phones), roots, nodes, np.zeros((0, max(len(phones), N_POSITIONS)), bool))
+        questions = np.zeros((0, max(len(phones), N_POSITIONS * len(marks))), bool)
+        return cls(tuple(phones), roots, nodes, questions, marks=marks)
+
+    @property
+    def n_positions(self) -> int:
+        return N_POSITIONS * len(self.marks)
+
+    @property
+    def position_names(self) -> list[str]:
+        """Of each value of the POSITION slot, as in `end` or, with an acute accent, `end+◌́`."""
+        return [name + f"+◌{mark}" * bool(mark) for mark in self.marks for name in POSITION_NAMES]
+
+    @cached_property
+    def inventory(self) -> dict[str, tuple[int, int]]:
+        """Every phone that a pronunciation may use, with its places in `phones` and `marks`."""
+        marked = {
+            nfc(phone + mark): (p, m)
+            for m, mark in enumerate(self.marks[1:], 1)
+            for p, phone in enumerate(self.phones[GARBAGE_ID + 1 :], GARBAGE_ID + 1)
+        }
+        return marked | {phone: (p, 0) for p, phone in enumerate(self.phones)}
+
+    def name(self, phone: int, mark: int) -> str:
+        return nfc(self.phones[phone] + self.marks[mark]) if mark else self.phones[phone]
 
     @property
     def n_pdfs(self) -> int:

@@ -1,6 +1,6 @@
 """Forced alignment of users' transcripts, adapted to each speaker."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from asr.acoustic.filler import with_filler
@@ -12,7 +12,7 @@ from asr.inference.dispatch import Dispatcher, blank_segment
 from asr.inference.fit import with_fits
 from asr.inference.results import Interval, Segment, Transcript, timed, timed_words
 from asr.language.lexicon import SILENCE
-from asr.language.pipeline import Token
+from asr.language.word_forms import Token
 from asr.search.alignment import Alignment
 from asr.search.beam import Beam
 from asr.search.compile import transcript_graph
@@ -73,15 +73,14 @@ class Aligner:
     ) -> tuple[Segment, Gaps | None]:
         spoken, tying = self._tokens(utterance), system.model.tying
         missing = (
-            word for _, word in spoken if not system.text.is_pronounced(word, system.lexicon, tying.phones)
+            word for _, word in spoken if not system.text.is_pronounced(word, system.lexicon, tying.inventory)
         )
         guesses = (p for _, word in spoken for p in system.text.pronounce(word, system.lexicon) if p.guessed)
         segment = replace(blank_segment(utterance), missing=tuple(missing), guesses=tuple(guesses))
         if not alignment.found[0]:
-            return replace(segment, unaligned=tuple(word for word, _ in spoken)), None
+            return replace(segment, unaligned=tuple(typed for typed, _ in spoken if typed)), None
         clock = segment.start, system.frontend.info.hop_seconds
-        pairs = zip(timed_words(alignment, tying, *clock), spoken, strict=True)
-        words = tuple(found._replace(text=word) for found, (word, _) in pairs)
+        words = _as_typed(timed_words(alignment, tying, *clock), spoken)
         gaps = measure_gaps(system.model_in_use, frames, alignment.pdf, system.frontend.info.hop_seconds)
         segment = replace(segment, states=alignment.pdf, speaker_state=system.frontend.speaker)
         return replace(segment, words=words, phones=_timed_phones(alignment, tying, *clock)), gaps
@@ -97,11 +96,20 @@ class Aligner:
         )
 
 
+def _as_typed(found: Iterable[Interval], spoken: Sequence[Token]) -> tuple[Interval, ...]:
+    """In the user's spelling. What was typed as one word, such as `27`, is one interval."""
+    words: list[Interval] = []
+    for interval, (typed, _) in zip(found, spoken, strict=True):
+        words.append(interval._replace(text=typed) if typed else words.pop()._replace(end=interval.end))
+    return tuple(words)
+
+
 def _timed_phones(alignment: Alignment, tying: Tying, origin: float, hop: float) -> tuple[Interval, ...]:
     """A long pause is one silence."""
     phones: list[Interval] = []
-    for label, start, stop in zip(*(column.tolist() for column in alignment.phones(tying)[:3]), strict=True):
-        phone = timed(tying.phones[label], start, stop, origin, hop)
+    columns = *alignment.phones(tying)[:3], alignment.marks(tying)
+    for label, start, stop, mark in zip(*(column.tolist() for column in columns), strict=True):
+        phone = timed(tying.name(label, mark), start, stop, origin, hop)
         if phones and phones[-1].text == phone.text == SILENCE:
             phone = phone._replace(start=phones.pop().start)
         phones.append(phone)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from asr.acoustic.tying import LEAF, LEFT, POSITION, POSITION_NAMES, RIGHT
+from asr.acoustic.tying import LEAF, LEFT, N_POSITIONS, POSITION, POSITION_NAMES, RIGHT
 from asr.arrays import Array
 from asr.errors import AsrError, suggest
 from asr.language.lexicon import SILENCE
@@ -94,7 +94,12 @@ class Inspection:
         """The tied states of a triphone, in time order. `position` is that of the phone in its word."""
         if position not in POSITION_NAMES:
             raise AsrError(f"there is no position '{position}'; use one of {', '.join(POSITION_NAMES)}")
-        context = self._number(left), self._number(right), POSITION_NAMES.index(position)
+        mark = self._find(phone)[1]
+        context = (
+            self._find(left)[0],
+            self._find(right)[0],
+            POSITION_NAMES.index(position) + N_POSITIONS * mark,
+        )
         rows = np.array([(root, *context) for root in self._roots(phone)])
         return self.system.model.tying.pdfs_in(rows).tolist()
 
@@ -107,7 +112,7 @@ class Inspection:
             if slot == LEAF:
                 yield f"{indent}{label}: state {child}, {occupancies[child]:.0f} frames"
                 return
-            names = POSITION_NAMES if slot == POSITION else self.phones
+            names = tying.position_names if slot == POSITION else self.phones
             members = [name for name, yes in zip(names, tying.questions[question], strict=False) if yes]
             yield f"{indent}{label}: {_SLOTS[slot]} in {{{' '.join(members)}}}?"
             yield from lines(child + 1, "yes", indent + "  ")
@@ -127,11 +132,13 @@ class Inspection:
             if isinstance(stage := step.stage, Affine)
         ]
 
-    def _number(self, phone: str) -> int:
-        if phone not in self.phones:
+    def _find(self, phone: str) -> tuple[int, int]:
+        """The numbers of the phone and of its tone or length mark."""
+        inventory = self.system.model.tying.inventory
+        if phone not in inventory:
             raise AsrError(f"the model has no phone '{phone}'; {suggest(phone, self.phones)}")
-        return self.phones.index(phone)
+        return inventory[phone]
 
     def _roots(self, phone: str) -> range:
-        number = self._number(phone)
+        number = self._find(phone)[0]
         return range(*self.system.model.tying.roots[number : number + 2])

@@ -25,7 +25,7 @@ def word_graph_of(lm: Language) -> WordGraph:
 
 def with_lexicon(system: System, path: Path) -> System:
     """Stress digits are kept only if the model has phones with them."""
-    known = set(system.model.tying.phones)
+    known = set(system.model.tying.inventory)
     entries = read_lexicon(path, stress="keep").pronunciations
     if not any(phone[-1].isdigit() for phone in known):
         entries = read_lexicon(path).pronunciations

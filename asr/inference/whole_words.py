@@ -68,7 +68,8 @@ def from_hmmlearn(hmms: Mapping[str, GMMHMM], base: System) -> System:
         for name in ("weights_", "means_", "covars_")
     )
     offsets = offsets_of(np.concatenate([keep.sum(axis=1) for keep in used]))
-    tying = Tying.untied(list(states), [hmm.n_components for hmm in states.values()])
+    marks = model.tying.marks if tuple(states) == model.tying.phones else ("",)
+    tying = Tying.untied(list(states), [hmm.n_components for hmm in states.values()], marks)
     acoustic = AcousticModel(tying, Gmm(offsets, weights, means, variances, weights.copy()), stay)
     if tuple(states) == model.tying.phones:
         lexicon, lm, text = base.lexicon, base.lm, base.text

@@ -1,6 +1,7 @@
 """Tone and length marks, which change a letter's sound less than other accents do."""
 
 import unicodedata
+from collections.abc import Sequence
 
 from asr.text import nfc
 
@@ -16,4 +17,11 @@ def split_mark(phone: str) -> tuple[str, str]:
     chars = unicodedata.normalize("NFD", phone)
     marks = LENGTH_MARKS if chars[:1].lower() in _TONELESS else LENGTH_MARKS | TONE_MARKS
     base = chars[:1] + "".join(char for char in chars[1:] if char not in marks)
-    return nfc(base), "".join(char for char in chars[1:] if char in marks)
+    mark = "".join(char for char in chars[1:] if char in marks)
+    return (nfc(base), mark) if mark and nfc(base + mark) == phone else (phone, "")
+
+
+def bases_and_marks(phones: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The distinct phones without their marks, and the distinct marks, of which the first is none."""
+    parts = list(map(split_mark, phones))
+    return tuple(sorted({base for base, _ in parts})), tuple(sorted({"", *(mark for _, mark in parts)}))

@@ -70,10 +70,22 @@ class TextPipeline:
 
     def look_up(self, word: str, lexicon: Lexicon) -> tuple[Pronunciation, ...]:
         """As `pronounce`, but with no new guess."""
+        return self._whole(word, lexicon) or self._by_parts(word, lexicon)
+
+    def _whole(self, word: str, lexicon: Lexicon) -> tuple[Pronunciation, ...]:
         found = lexicon.lookup(word)
         if not found and self.spelling == "letters" and (letters := self._speller(word)):
             return (Pronunciation(word, letters),)
         return found
+
+    def _by_parts(self, word: str, lexicon: Lexicon) -> tuple[Pronunciation, ...]:
+        """A grammar or an ARPA model may have `27` or `x-ray`. Each part takes its first pronunciation."""
+        if self.rules is None or is_event(word) or (word.isascii() and word.isalpha()):
+            return ()
+        parts = [self._whole(part, lexicon) for part in self.normaliser(lexicon).spoken([word])]
+        if not parts or not all(parts):
+            return ()
+        return (Pronunciation(word, tuple(phone for found in parts for phone in found[0].phones)),)
 
     def guesses(
         self, words: Iterable[str], lexicon: Lexicon, store: Store | None = None
@@ -81,7 +93,7 @@ class TextPipeline:
         """G2P's pronunciations of those words that the lexicon lacks. `store` keeps a large G2P model."""
         if not self.g2p or self.spelling != "lexicon":
             return ()
-        missing = _distinct(word for word in words if not lexicon.lookup(word))
+        missing = _distinct(word for word in words if not self.look_up(word, lexicon))
         return tuple(p for word in missing for p in guessed(word, lexicon, store))
 
     def lexicon_for(self, words: Iterable[str], lexicon: Lexicon) -> Lexicon:

@@ -102,5 +102,5 @@ class Unspoken:
             return name.isupper() and len(name) > 1 and not rest.isupper()
         if self._closed and not any(map(self._vocabulary.find, words)):
             return True
-        first_letter = next(filter(str.isalpha, rest), "")
-        return not rest.isupper() and bool(first_letter) and (name.isupper() or first_letter.isupper())
+        starts_sentence = _NOTE.sub("", rest).lstrip()[:1].isupper()  # a quotation starts with a mark
+        return not rest.isupper() and any(map(str.isalpha, rest)) and (name.isupper() or starts_sentence)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from asr.acoustic.stats import Posteriors
-from asr.acoustic.tying import BEGINS, ENDS, SILENCE_ID, Tying
+from asr.acoustic.tying import BEGINS, ENDS, N_POSITIONS, SILENCE_ID, Tying
 from asr.arrays import Array, offsets_of, ranges
 from asr.language.lexicon import Pronunciation
 from asr.search.graph import Graph
@@ -93,6 +93,17 @@ class Alignment:
         sizes = np.array([len(self.vocabulary[word].phones) for word in label.tolist()], np.int64)
         return Spans(label, phones.start[last - sizes + 1], phones.stop[last], phones.utterance[last])
 
+    def marks(self, tying: Tying) -> Array:
+        """The tone or length mark of each of `phones`, as an index into `tying.marks`."""
+        start = self.phones(tying).start
+        marks = np.zeros(len(start), np.int64)
+        if len(tying.marks) > 1:
+            words = self.words(tying)
+            spoken = [self.vocabulary[word].phones for word in words.label.tolist()]
+            within = ranges(np.searchsorted(start, words.start), np.array(list(map(len, spoken)), np.int64))
+            marks[within] = [tying.inventory[phone][1] for phones in spoken for phone in phones]
+        return marks
+
     def contexts(self, tying: Tying, cross_word: bool) -> Array:
         """(frames that have a path, 4): root, left phone, right phone and position, as the trees ask."""
         label, start, stop, utterance = self.phones(tying)
@@ -101,7 +112,6 @@ class Alignment:
         left, right = np.roll(label, 1), np.roll(label, -1)
         left[(start == self.bounds[utterance]) | (begins & (not cross_word))] = SILENCE_ID
         right[(stop == self.bounds[utterance + 1]) | (ends & (not cross_word))] = SILENCE_ID
-        around = np.repeat(
-            np.stack([left, right, BEGINS * begins + ENDS * ends], axis=1), stop - start, axis=0
-        )
+        position = BEGINS * begins + ENDS * ends + N_POSITIONS * self.marks(tying)
+        around = np.repeat(np.stack([left, right, position], axis=1), stop - start, axis=0)
         return np.column_stack([tying.pdf_root[self.pdf[self.pdf >= 0]], around])

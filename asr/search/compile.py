@@ -88,16 +88,14 @@ def decoding_graph(words: WordGraph, lexicon: Lexicon, tying: Tying) -> Graph:
     """The decoding graph (Kaldi's HCLG) of a language model or grammar, less unpronounceable words."""
     refuse_too_large(words, lexicon)
     try:
-        return _expand(spell_out(words, lexicon, tying.phones, absorb=False), tying)
+        return _expand(spell_out(words, lexicon, tying, absorb=False), tying)
     except MemoryError:
         raise AsrError("the decoding graph does not fit in memory; use a smaller grammar or LM") from None
 
 
 def transcript_graph(transcripts: list[tuple[str, ...]], lexicon: Lexicon, tying: Tying) -> Graph:
     """The training graph of each transcript, with a start of its own. Unknown words become garbage."""
-    return _expand(
-        spell_out(WordGraph.of_transcripts(transcripts), lexicon, tying.phones, absorb=True), tying
-    )
+    return _expand(spell_out(WordGraph.of_transcripts(transcripts), lexicon, tying, absorb=True), tying)
 
 
 def _expand(phones: PhoneGraph, tying: Tying) -> Graph:

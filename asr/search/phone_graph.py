@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from asr.acoustic.tying import BEGINS, ENDS, N_POSITIONS, SILENCE_ID
+from asr.acoustic.tying import BEGINS, ENDS, N_POSITIONS, SILENCE_ID, Tying
 from asr.arrays import Array, offsets_of, owners, ranges
 from asr.language.lexicon import GARBAGE, Lexicon, Pronunciation
 from asr.language.word_graph import WordGraph
@@ -110,12 +110,13 @@ def _backs_off_early(graph: WordGraph) -> Array:
     return deep & ~deep[graph.starts].any()
 
 
-def spell_out(graph: WordGraph, lexicon: Lexicon, phones: tuple[str, ...], absorb: bool) -> PhoneGraph:
+def spell_out(graph: WordGraph, lexicon: Lexicon, tying: Tying, absorb: bool) -> PhoneGraph:
     """Replace each word of the graph by its pronunciations, with optional silence between words.
 
-    Words that cannot be pronounced with `phones` become garbage if `absorb`, and are otherwise left out.
+    Words that the model's phones cannot pronounce become garbage if `absorb`, and are otherwise left out.
     """
-    index = {phone: i for i, phone in enumerate(phones)}
+    n_marks, n_codes = len(tying.marks), len(tying.marks) * len(tying.phones)
+    index = {name: phone * n_marks + mark for name, (phone, mark) in tying.inventory.items()}
     words, by_word = _pronounce(graph.words, lexicon, set(index), absorb)
     spelling = np.array([index[phone] for word in words for phone in word.phones], np.int64)
     spans = offsets_of([len(word.phones) for word in words])
@@ -147,14 +148,15 @@ def spell_out(graph: WordGraph, lexicon: Lexicon, phones: tuple[str, ...], absor
     depth, pushed = np.zeros(len(entry), np.int64), np.zeros(len(entry))
     live = np.flatnonzero(lengths[entry] > 1)
     while len(live):
-        keys = at[live] * len(phones) + spelling[spans[entry[live]] + depth[live]]
+        keys = at[live] * n_codes + spelling[spans[entry[live]] + depth[live]]
         _, group, sizes = np.unique(keys, return_inverse=True, return_counts=True)
         live, keys = live[sizes[group] > 1], keys[sizes[group] > 1]
         _, first, group = np.unique(keys, return_index=True, return_inverse=True)
         best = np.full(len(first), -np.inf)
         np.maximum.at(best, group, logp[live] + deferred(entry[live], depth[live]))
         leaders = live[first]
-        branches = build.add_nodes(keys[first] % len(phones), position=BEGINS * (depth[leaders] == 0))
+        phone, mark = np.divmod(keys[first] % n_codes, n_marks)
+        branches = build.add_nodes(phone, position=BEGINS * (depth[leaders] == 0) + N_POSITIONS * mark)
         build.add_arcs(at[leaders], branches, best - pushed[leaders])
         at[live], pushed[live] = branches[group], best[group]
         depth[live] += 1
@@ -173,9 +175,11 @@ def spell_out(graph: WordGraph, lexicon: Lexicon, phones: tuple[str, ...], absor
     sizes = lengths[word] - earliest
     step, state, word = ranges(earliest, sizes), np.repeat(state, sizes), np.repeat(word, sizes)
     last = step == lengths[word] - 1
+    phone, mark = np.divmod(spelling[spans[word] + step], n_marks)
     chains = build.add_nodes(
-        spelling[spans[word] + step],
-        position=np.where(place[word] < 0, BEGINS * (step == 0) + ENDS * last, place[word]),
+        phone,
+        position=np.where(place[word] < 0, BEGINS * (step == 0) + ENDS * last, place[word])
+        + N_POSITIONS * mark,
         word=np.where(last, word, -1),
         skip=np.where(last, state, -1),
         skip_logp=np.log1p(-pause[word]),

@@ -16,6 +16,7 @@ from asr.search.compile import transcript_graph
 from asr.search.stream import Search
 from asr.segmentation.recordings import Recordings, span_of
 from asr.system.system import System
+from asr.text import Lines
 
 LONG = Beam(lm_weight=5.0, width=1000.0, max_active=3000)
 """So wide that the search finds its way back after a stretch that the transcript has wrong."""
@@ -28,11 +29,18 @@ def transcribed_parts(
     """The recording's parts, each with its words, and the words at the end that found no place."""
     parts, tokens = recordings.cut(whole), system.text.tokens(whole.words or (), system.lexicon)
     bounds, words = _locate(system, recordings, parts, tuple(token.word for token in tokens))
+    words = _as_typed(words, np.array([bool(token.typed) for token in tokens], bool))
     shares = np.searchsorted((words.start + words.stop) / 2, bounds).tolist()
-    typed = tuple(token.typed for token in tokens)
+    typed = tuple(token.typed for token in tokens if token.typed)
     parts = _between_words(parts, bounds, words, system.frontend.info.hop_seconds)
-    parts = [replace(part, words=typed[shares[i] : shares[i + 1]]) for i, part in enumerate(parts)]
+    parts = [replace(part, words=Lines(typed[shares[i] : shares[i + 1]])) for i, part in enumerate(parts)]
     return [part for part in parts if part.words or part.seconds > 0.1], typed[shares[-1] :]
+
+
+def _as_typed(words: Spans, begins: Array) -> Spans:
+    """One span for each typed word, so that no cut falls inside `27`. `begins` marks their first tokens."""
+    begins = begins[: len(words.start)]
+    return Spans(*(column[begins] for column in words))._replace(stop=words.stop[np.roll(begins, -1)])
 
 
 def _locate(

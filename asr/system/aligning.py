@@ -30,7 +30,7 @@ def features_of(system: System, data: Dataset) -> Sharded[Batch]:
 
 def transcript_graphs(system: System, data: Dataset) -> Sharded[Graph]:
     tying, lexicon, text = system.model.tying, system.lexicon, system.text
-    trees = tying.phones, tying.roots, tying.nodes, tying.questions, tying.cross_word
+    trees = tying.phones, tying.roots, tying.nodes, tying.questions, tying.cross_word, tying.marks
 
     def build(shard: Shard) -> Graph:
         words = chain.from_iterable(shard.transcripts)

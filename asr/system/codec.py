@@ -52,7 +52,7 @@ CODEC: Codec = {
         TextRules, "language keep drop replace replace_characters notes speaker_labels case marks sounds"
     ),
     "AcousticModel": Record(AcousticModel, "tying gmm stay"),
-    "Tying": Record(Tying, "phones roots nodes questions cross_word"),
+    "Tying": Record(Tying, "phones roots nodes questions cross_word marks"),
     "Gmm": Record(Gmm, "offsets weights means variances counts"),
     "WordGraph": Record(WordGraph, "words offsets word target logp backoff backoff_logp final starts"),
     "stage": Inline(Stage, _write_stage, _read_stage),

@@ -8,6 +8,7 @@ from pydantic import Field
 from asr.acoustic.tying import GARBAGE_ID, SILENCE_ID, Tying
 from asr.arrays import Array, ranges
 from asr.language.lexicon import GARBAGE, SILENCE, Lexicon, Pronunciation
+from asr.language.marks import bases_and_marks
 from asr.search.alignment import Alignment, run_ends
 from asr.system.dataset import Dataset, Shard, spread
 from asr.system.frames import Batch
@@ -28,7 +29,7 @@ def _stretch(states: Array, n_frames: int) -> Array:
 
 def _equal_alignment(tying: Tying, lexicon: Lexicon, shard: Shard, batch: Batch, levels: Array) -> Alignment:
     """The flat start's alignment: quiet frames are silence, and the rest are shared equally among states."""
-    index = {phone: i for i, phone in enumerate(tying.phones)}
+    index = {name: phone for name, (phone, _) in tying.inventory.items()}
     pdf, silence = (
         np.full(len(batch.frames), -1, np.int32),
         np.arange(*tying.roots[SILENCE_ID : SILENCE_ID + 2]),
@@ -58,9 +59,11 @@ class _FlatStart(TrainStage, Schedule):
     def place(self) -> Place:
         return Place(makes=("model",), undoes=("normalised speakers", "sat"))
 
-    def start(self, system: System, data: Dataset, states: dict[str, int]) -> System:
+    def start(
+        self, system: System, data: Dataset, states: dict[str, int], marks: tuple[str, ...] = ("",)
+    ) -> System:
         states = {SILENCE: SILENCE_STATES, GARBAGE: SILENCE_STATES} | states
-        tying, lexicon = Tying.untied(list(states), list(states.values())), system.lexicon
+        tying, lexicon = Tying.untied(list(states), list(states.values()), marks), system.lexicon
         head, features = system.frontend.first(0), data.features(system.frontend)
 
         def guess(shard: Shard, batch: Batch, raw: Batch) -> Alignment:
@@ -85,12 +88,15 @@ class Monophone(_FlatStart):
     )
 
     def train(self, system: System, data: Dataset) -> System:
-        states = dict.fromkeys(system.lexicon.phones, self.states)
+        rules = system.text.rules
+        shared = system.text.spelling == "letters" and rules is not None and rules.marks == "shared"
+        phones, marks = bases_and_marks(system.lexicon.phones) if shared else (system.lexicon.phones, ("",))
+        states = dict.fromkeys(phones, self.states)
         seconds = 60 * (self.subset_minutes or min(max(data.seconds / 60 / 3, 15), 40))
         if data.seconds < 1.5 * seconds:
-            return self.start(system, data, states)
+            return self.start(system, data, states, marks)
         subset = Dataset.of_speakers(spread(data.speakers, seconds, data.context.seed), data.context)
-        started = replace(self.start(system, subset, states), notes=system.notes)
+        started = replace(self.start(system, subset, states, marks), notes=system.notes)
         return Trainer(started, data, self.model_copy(update={"iterations": 3, "alignments": 0})).run(
             self.name
         )

@@ -70,7 +70,7 @@ class Topology(TrainStage, Schedule):
         before = np.diff(old.roots)
         states = state_counts(data.sum(count, alignments), self.frames_per_state, before, self.most_states)
         states[: GARBAGE_ID + 1] = before[: GARBAGE_ID + 1]
-        new = Tying.untied(old.phones, states.tolist())
+        new = Tying.untied(old.phones, states.tolist(), old.marks)
         converted = data.sharded(lambda alignment: restretched(alignment, old, new), alignments)
         model = first_model(new, data, features_of(system, data), converted)
         trainer = Trainer(replace(system, acoustic=model), data, self, converted)

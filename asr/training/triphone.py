@@ -7,7 +7,7 @@ from pydantic import Field
 
 from asr.acoustic.clustering import grow_trees
 from asr.acoustic.stats import Posteriors
-from asr.acoustic.tying import GARBAGE_ID, N_POSITIONS, Tying
+from asr.acoustic.tying import GARBAGE_ID, Tying
 from asr.arrays import Array
 from asr.runtime.sharded import Sharded
 from asr.search.alignment import Alignment
@@ -59,7 +59,7 @@ def retie(
     """
     cross_word = old.cross_word if schedule.cross_word is None else schedule.cross_word
     features = features_of(system, data)
-    shape = (int(old.roots[-1]), len(old.phones), len(old.phones), N_POSITIONS)
+    shape = (int(old.roots[-1]), len(old.phones), len(old.phones), old.n_positions)
     silent = old.roots[GARBAGE_ID + 1]
 
     def label(alignment: Alignment) -> tuple[Array, Array]:

@@ -4,7 +4,6 @@ from collections import Counter
 
 import numpy as np
 
-from asr.acoustic.tying import POSITION_NAMES
 from asr.arrays import Array
 from asr.search.alignment import Alignment
 from asr.system.aligning import align
@@ -43,5 +42,5 @@ def class_names(system: System, data: Dataset, kind: ClassKind) -> Array:
     uses = Counter(names)
     for pdf, (_, _, position) in commonest.items():
         if uses[names[pdf]] > 1:
-            names[pdf] += f" {POSITION_NAMES[position]}"
+            names[pdf] += f" {tying.position_names[position]}"
     return np.array(names)
