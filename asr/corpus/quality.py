@@ -15,7 +15,7 @@ from asr.runtime.progress import track
 
 CLIPPED = 0.02
 """The share of samples at the ceiling from which audio is called clipped. Clean speech has up to 0.015."""
-_EDGES = (4000, 5500)  # hertz: half of the usual low sample rates
+_EDGE = 4000  # hertz: where the band of a telephone, or of any 8 kHz recording, ends
 _CLIFF = 38.0  # decibels
 _WINDOWS, _WINDOW = 12, 2.5  # of a long recording, so many stretches of so many seconds are measured
 
@@ -23,15 +23,17 @@ _WINDOWS, _WINDOW = 12, 2.5  # of a long recording, so many stretches of so many
 class Quality(NamedTuple):
     clipped: float = 0.0
     """The share of samples at the ceiling, in the worst channel."""
-    edge: int | None = None
-    """The frequency above which there is next to nothing, if that is well below half of the sample rate."""
+    narrow: bool = False
+    """Whether there is next to nothing above the telephone band, though the sample rate has room."""
 
 
 def measure(samples: Array, rate: int) -> Quality:
     """Of (samples, channels) at any level."""
     if len(samples) < rate // 4 or not np.isfinite(samples).all():
         return Quality()
-    return Quality(max(map(_clipped_share, samples.T)), _band_edge(mix_down(samples), rate))
+    return Quality(
+        max(map(_clipped_share, samples.T)), _has_room(rate) and _is_narrow(mix_down(samples), rate)
+    )
 
 
 def _clipped_share(samples: Array) -> float:
@@ -41,15 +43,16 @@ def _clipped_share(samples: Array) -> float:
     return float(np.mean(sizes > 0.85 * ceiling)) if ceiling > 1e-3 else 0.0
 
 
-def _band_edge(samples: Array, rate: int) -> int | None:
+def _has_room(rate: int) -> bool:
+    return rate > 2.5 * _EDGE
+
+
+def _is_narrow(samples: Array, rate: int) -> bool:
     size = 1 << int(np.log2(rate / 40))
     frames = samples[: len(samples) // size * size].reshape(-1, size) * np.hanning(size).astype(np.float32)
     power, hertz = (np.abs(np.fft.rfft(frames)) ** 2).mean(axis=0), np.fft.rfftfreq(size, 1 / rate)
-    for edge in (edge for edge in _EDGES if 2.5 * edge < rate):
-        inside = power[(hertz > 0.6 * edge) & (hertz < 0.85 * edge)].mean()
-        if power[(hertz > 1.15 * edge) & (hertz < 7500)].mean() * 10 ** (_CLIFF / 10) < inside:
-            return edge
-    return None
+    inside = power[(hertz > 0.6 * _EDGE) & (hertz < 0.85 * _EDGE)].mean()
+    return bool(power[(hertz > 1.15 * _EDGE) & (hertz < 7500)].mean() * 10 ** (_CLIFF / 10) < inside)
 
 
 def quality_warnings(utterances: Sequence[Utterance], rate: int, most: int | None = None) -> list[str]:
@@ -74,11 +77,10 @@ def describe(qualities: dict[str, Quality], rate: int, among: str = "1") -> list
             f"clipping in {len(clipped)} of {among} utterances, which costs accuracy: {listing};"
             " record with less gain"
         )
-    if narrow := {key: q.edge for key, q in qualities.items() if q.edge and 2.5 * q.edge < rate}:
-        listing = some(f"{key} (nothing above {edge} Hz)" for key, edge in narrow.items())
+    if narrow := [key for key, q in qualities.items() if q.narrow and _has_room(rate)]:
         warnings.append(
-            f"narrow-band content in {len(narrow)} of {among} utterances, which costs a {rate} Hz model"
-            f" accuracy: {listing}; training with `sample_rate: {2 * min(narrow.values())}` suits them"
+            f"narrow-band content (nothing above {_EDGE} Hz) in {len(narrow)} of {among} utterances, which"
+            f" costs a {rate} Hz model accuracy: {some(narrow)}; `sample_rate: {2 * _EDGE}` suits them"
         )
     return warnings
 

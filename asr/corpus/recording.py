@@ -1,6 +1,7 @@
 """An audio file or a command's output: its true length, and any span of its samples."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -77,7 +78,8 @@ class Recording:
         return np.array(spooled(self._key, (header.frames, header.channels), blocks)[first:last])
 
     def _inspect(self) -> Header:
-        if self._path and self._path.suffix.lower() in PYAV_SUFFIXES:
+        other_ogg = self._head.startswith(b"OggS") and not re.search(b"vorbis|OpusHead", self._head[:64])
+        if other_ogg or (self._path and self._path.suffix.lower() in PYAV_SUFFIXES):
             return self._counted(Header(0, 0, 0, "pyav"))
         with self._libsndfile() as sound, self._open() as file:
             header = Header(sound.samplerate, sound.channels, sound.frames, "seek")

@@ -52,7 +52,13 @@ def warnings_of(path):
 
 @pytest.mark.parametrize(
     ("name", "codec", "late"),
-    [("a.m4a", "aac", None), ("a.MP4", "aac", 0), ("a.mov", "aac", 0), ("a.webm", "libopus", None)],
+    [
+        ("a.m4a", "aac", None),
+        ("a.MP4", "aac", 0),
+        ("a.mov", "aac", 0),
+        ("a.webm", "libopus", None),
+        ("a.oga", "flac", None),
+    ],
 )
 def test_compressed_audio_and_video_keep_their_timing(tmp_path, name, codec, late):
     original = sweep(2)

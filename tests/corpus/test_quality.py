@@ -34,9 +34,9 @@ def test_clipping_is_measured_at_any_level_and_in_either_channel(gain):
     assert measure(both, 16000).clipped == pytest.approx(0.11, abs=0.02)
 
 
-@pytest.mark.parametrize(("rate", "edge"), [(8000, 4000), (11025, 5500), (16000, None)])
-def test_the_band_edge_is_that_of_the_lowest_rate_passed_through(rate, edge):
-    assert measure(through(wide_band(), rate)[:, None], 16000).edge == edge
+@pytest.mark.parametrize("rate", [6000, 8000, 16000])
+def test_audio_that_passed_through_a_telephones_rate_is_narrow(rate):
+    assert measure(through(wide_band(), rate)[:, None], 16000).narrow == (rate <= 8000)
 
 
 def test_only_the_faulty_files_are_named(put, tmp_path):
@@ -45,7 +45,7 @@ def test_only_the_faulty_files_are_named(put, tmp_path):
     utterances = survey(read_corpus(tmp_path))[0]
     loud, phone = quality_warnings(utterances, 16000)
     assert "clipping in 1 of 4 utterances, which costs accuracy: loud (1" in loud
-    assert "1 of 4" in phone and "phone (nothing above 4000 Hz)" in phone
+    assert "(nothing above 4000 Hz) in 1 of 4" in phone and ": phone;" in phone
     assert quality_warnings(utterances, 8000) == [loud]
 
 
