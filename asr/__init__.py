@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from asr.inference.model import Model as Model
     from asr.inference.model import load as load
     from asr.inference.pronouncing import g2p as g2p
+    from asr.report.figures import figures as figures
+    from asr.report.paper import table as table
     from asr.scoring.significance import compare as compare
     from asr.scoring.wer import score as score
     from asr.system.stage import FrameStage as FrameStage
@@ -28,13 +30,19 @@ _HOMES = {
     "check": "api",
     "classify": "api",
     "compare": "scoring.significance",
+    "figures": "report.figures",
     "g2p": "inference.pronouncing",
     "load": "inference.model",
     "load_config": "config.schema",
     "run": "api",
     "score": "scoring.wer",
+    "table": "report.paper",
 }
 __all__ = list(_HOMES)
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

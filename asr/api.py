@@ -65,12 +65,16 @@ def ablate(
     overrides: Overrides = (),
     *,
     only: Sequence[str] = (),
+    sdi: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     cache: bool = True,
     allow_commands: bool = False,
 ) -> AblationResult:
-    """Run the variants in the config's `ablate` section, or `only` some. One that fails stops no other."""
+    """Run the variants in the config's `ablate` section, or `only` some. One that fails stops no other.
+
+    `sdi` adds substitutions, deletions and insertions to the Markdown and LaTeX tables.
+    """
     base, variants = expand(config, overrides, [only] if isinstance(only, str) else only)
     folders, runs = outputs.variant_folders([variant.name for variant in variants]), {}
     with reserved(out), _open(jobs, cache, scheduler, allow_commands) as context:
@@ -94,7 +98,7 @@ def ablate(
                 outputs.write_variant(outcome, Path(out, folders[name]))
         result = summarise(base, variants, folders, runs, errors, warnings)
         if out is not None:
-            outputs.write_ablation(result, Path(out))
+            outputs.write_ablation(result, Path(out), sdi)
     return result
 
 

@@ -10,6 +10,9 @@ Only = Annotated[
     list[str] | None,
     typer.Option(metavar="VARIANT", help="Run just this variant and its baseline. Repeatable."),
 ]
+Sdi = Annotated[
+    bool, typer.Option("--sdi", help="Add substitutions, deletions and insertions to ablation.md and .tex.")
+]
 
 
 def ablate(
@@ -17,6 +20,7 @@ def ablate(
     out: Out = None,
     sets: Sets = None,
     only: Only = None,
+    sdi: Sdi = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     no_cache: NoCache = False,
@@ -34,6 +38,7 @@ def ablate(
             folder,
             sets or (),
             only=only or (),
+            sdi=sdi,
             jobs=jobs,
             scheduler=scheduler,
             cache=not no_cache,

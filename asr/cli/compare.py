@@ -24,12 +24,23 @@ from asr.cli.score import (
     text_model,
     warn_of_unmatched,
 )
+from asr.errors import AsrError, at
 
 
 def compare(
     ref: Reference,
-    hyp_a: Annotated[Path, typer.Argument(metavar="HYP_A", help="The baseline's hypotheses.")],
-    hyp_b: Annotated[Path, typer.Argument(metavar="HYP_B", help="The other system's hypotheses.")],
+    hyps: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="HYP_A... [vs] HYP_B...",
+            help="The baseline's hypotheses, then the other system's. To compare two methods, give a file for"
+            " each training, and the word vs between the sides.",
+        ),
+    ],
+    paired: Annotated[
+        bool,
+        typer.Option("--paired", help="The sides' files were trained with the same seeds, in this order."),
+    ] = False,
     as_json: AsJson = False,
     weights: Weights = Costs.unit,
     utt2spk: Utt2spk = None,
@@ -41,35 +52,50 @@ def compare(
     plugin: Plugins = None,
     ids: Ids = None,
 ) -> None:
-    """Test whether two systems' word error rates differ by more than chance."""
+    """Test whether two outputs, or two methods with several trainings each, differ by more than chance."""
     from asr.scoring import significance, views
-    from asr.scoring.counts import Counts, finite
+    from asr.scoring.counts import mean_counts
     from asr.scoring.files import score_files
 
-    paths = {"a": hyp_a, "b": hyp_b}
-    a, b = score_files(
+    sides = _sides(hyps)
+    paths = [*sides[0], *sides[1]]
+    scores = score_files(
         references_at(ref),
-        [hyp_a, hyp_b],
+        paths,
         utt2spk=utt2spk,
         weights=weights.value,
         folding=fold,
         case_sensitive=case_sensitive,
         verbatim=verbatim,
         language=language,
-        model=text_model(model, [] if verbatim or case_sensitive or fold else [hyp_a, hyp_b], plugin),
+        model=text_model(model, [] if verbatim or case_sensitive or fold else paths, plugin),
         ids=ids,
     )
-    tell_changes(ref, [hyp_a, hyp_b], [a, b])
-    result = significance.compare(a, b)
-    values, lines = result.as_dict(), []
-    for (name, path), score in zip(paths.items(), (a, b), strict=True):
+    tell_changes(ref, paths, scores)
+    for path, score in zip(paths, scores, strict=True):
         warn_of_unmatched(path, score)
-        bounds = significance.interval(score)
-        values[name] = Counts.as_dict(score) | {"low": finite(bounds.low), "high": finite(bounds.high)}
-        lines.append(
-            f"{name.upper()}      WER {score.wer:.2f}%  [{bounds.low:.2f}, {bounds.high:.2f}]  {path}"
-        )
-    if not a.speakers:
+    a, b = scores[: len(sides[0])], scores[len(sides[0]) :]
+    result = significance.compare(a, b, paired=paired)
+    values, lines = result.as_dict(), []
+    for name, files, side in zip("ab", sides, (a, b), strict=True):
+        bounds, spread = significance.interval(side), significance.mean_and_spread(side)[1]
+        values[name] = mean_counts(side) | bounds.bounds() | {"spread": spread}
+        rate = f"WER {significance.rate_text(side)}%  [{bounds.low:.2f}, {bounds.high:.2f}]"
+        lines.append(f"{name.upper()}      {rate}  {' '.join(map(str, files))}")
+    if not a[0].speakers:
         advice = "errors that cluster by speaker make p too small; give --utt2spk"
         typer.echo(f"warning: speakers are unknown, so utterances are resampled: {advice}", err=True)
     print(json.dumps(values, indent=2) if as_json else "\n".join([*lines, *views.verdict(result)]))
+
+
+def _sides(names: list[str]) -> list[list[Path]]:
+    names = [names[0], "vs", names[1]] if len(names) == 2 and "vs" not in names else names
+    if names.count("vs") != 1 or "vs" in (names[0], names[-1]):
+        raise AsrError("give two hypothesis files, or several a side as in `A1 A2 A3 vs B1 B2 B3`")
+    middle = names.index("vs")
+    sides = [list(map(Path, side)) for side in (names[:middle], names[middle + 1 :])]
+    for side in sides:
+        for place, path in enumerate(side):
+            if path.resolve() in (earlier.resolve() for earlier in side[:place]):
+                raise AsrError(at(path, None, "is twice on one side; give each training's file once"))
+    return sides

@@ -27,6 +27,7 @@ from asr.inference.results import Transcript
 from asr.inference.sources import usable, warn_of_narrow_band
 from asr.inference.swapping import Language, with_language, with_lexicon, word_graph_of
 from asr.inference.transcriber import Transcriber, Wanted
+from asr.runtime.display import Summarised, Summary
 from asr.runtime.pool import Threads
 from asr.segmentation.recordings import Recordings
 from asr.system.model_file import load_system, save_system
@@ -51,11 +52,14 @@ def load(path: File, *, plugins: Iterable[File] = (), jobs: int | None = None) -
     return Model(load_system(path), jobs)
 
 
-class Model:
+class Model(Summarised):
     """Immutable, and safe to share between threads. `jobs` threads share the speakers of long work."""
 
     def __init__(self, system: System, jobs: int | None = None) -> None:
         self.system, self._pool = system, Threads.of(jobs)
+
+    def _summary(self) -> Summary:
+        return self.system._summary()._replace(title="GMM/HMM model")
 
     @property
     def rate(self) -> int:

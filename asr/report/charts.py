@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from asr.arrays import Array
 from asr.report.axes import Axis, category_axis, linear_axis, log_axis
-from asr.report.page import parts
+from asr.report.page import Drawn, parts
 from asr.system.notes import Curve, Plot, Series
 
 MOST_POINTS = 1500
@@ -63,7 +63,7 @@ def chart(plot: Plot) -> Markup:
         traces.append(Trace(series.label, line, dots))
     longest = max(map(len, x_axis.ticks.values()), default=0)
     slant = min(longest, 20) if labels and longest * len(x_axis.ticks) > _LEVEL_CHARACTERS else 0
-    return parts().chart(plot, caption, x_axis.marks, y_axis.marks, traces, slant)
+    return Drawn.of(parts().chart(plot, caption, x_axis.marks, y_axis.marks, traces, slant), plot)
 
 
 def training_plot(curves: Sequence[Curve]) -> Plot:

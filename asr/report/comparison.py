@@ -10,7 +10,7 @@ from asr.experiment.results import AblationResult, Row
 from asr.experiment.rows import LABEL_COLUMNS, ONE_TRAINING, remarks
 from asr.report.axes import Axis, linear_axis
 from asr.report.conditions import by_snr, condition_counts, noise_grid, pooled_over_noises
-from asr.report.page import parts
+from asr.report.page import Drawn, parts
 from asr.report.tables import number, table
 from asr.scoring.significance import ALPHA, rate_text
 
@@ -26,6 +26,12 @@ class Line(NamedTuple):
     places: Sequence[float] = ()
     """Of the lower bound, the change and the upper bound."""
     hint: str = ""
+
+
+class Changes(NamedTuple):
+    rate: str
+    ends: dict[str, list[float]]
+    """By variant: the lower bound, the change and the upper bound."""
 
 
 def rows_by_set(result: AblationResult) -> dict[str, list[Row]]:
@@ -69,20 +75,21 @@ def finding(title: str, rows: Sequence[Row], rate: str) -> Markup:
 
 def changes(title: str, rows: Sequence[Row], rate: str) -> Markup:
     """Each variant's change against its baseline, with its interval."""
-    ends = [_ends(row) for row in rows if row.change]
-    axis = linear_axis(np.append(ends, 0.0))
+    ends = {row.variant: _ends(row) for row in rows if row.change}
+    axis = linear_axis(np.append(list(ends.values()), 0.0))
     caption = (
         f"Change in {rate}, in points, with its paired 95% interval; left is better. Colour marks"
         f" p ≤ {ALPHA} after Holm's correction, which the intervals do not include."
     )
     if all(row.p_holm is None for row in rows):
         caption = f"Change in {rate}, in points; left is better. Intervals and tests need `repeats`."
-    if not np.isfinite(ends).all():
+    if not np.isfinite(list(ends.values())).all():
         caption += " A dashed interval is unbounded: the set is too small."
     lines = [_line(row, axis) for row in rows]
-    return parts().changes(
+    card = parts().changes(
         f"Change against the baseline: {title}", caption, rate, lines, axis.marks, axis.place(0)
     )
+    return Drawn.of(card, Changes(rate, ends))
 
 
 def full_table(result: AblationResult) -> Markup:

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from asr.report.axes import category_axis
 from asr.report.charts import chart, training_plot
 from asr.report.media import BLUES, GLOW, SIGNED, image_uri
-from asr.report.page import parts
+from asr.report.page import Drawn, parts
 from asr.report.tables import note_table, number
 from asr.system.notes import Curve, Heatmap, Note, Plot, Table
 
@@ -42,6 +42,7 @@ def _heatmap(note: Heatmap) -> Markup:
     uri = image_uri(values if labelled else values[::-1], low, high, palette)
     rows, columns = (category_axis(list(names), _MOST_LABELS).marks for names in (note.rows, note.columns))
     longest = [min(20, max((len(name) for _, name in marks), default=0)) for marks in (rows, columns)]
-    return parts().heatmap(
+    card = parts().heatmap(
         note, uri, rows, columns, longest, (number(low, ".3g"), palette, number(high, ".3g"))
     )
+    return Drawn.of(card, note)

@@ -14,6 +14,18 @@ class Section(NamedTuple):
     """A section with none is left out."""
 
 
+class Drawn(Markup):
+    """A plot's card, which keeps what it was drawn from so that it can be drawn again for a paper."""
+
+    data: Any
+
+    @classmethod
+    def of(cls, card: Markup, data: Any) -> "Drawn":
+        drawn = cls(card)
+        drawn.data = data
+        return drawn
+
+
 @cache
 def parts() -> Any:
     """The macros of parts.html. Each returns Markup."""

@@ -28,7 +28,14 @@ def verdict(result: Comparison) -> Iterator[str]:
     finding = f"{'B' if result.difference < 0 else 'A'} is better"
     if result.p_value > 0.05:
         finding = "The difference could be chance"
-    yield f"{finding} (95% intervals, resampling {result.units} {result.unit}s)."
+    over = f"95% intervals, resampling {result.units} {result.unit}s"
+    if result.of_methods:
+        yield f"{finding} ({over}, and {result.trainings[0]} and {result.trainings[1]} trainings)."
+        yield f"The smallest difference that it could find (80% power) is {result.detectable():.2f} points."
+    else:
+        yield f"{finding} ({over})."
+        yield "This compares two outputs, not two methods: retraining alone moves an error rate."
+        yield "To compare methods, give several trainings of each: A1 A2 A3 vs B1 B2 B3."
 
 
 def speaker_table(speakers: Mapping[str, Counts]) -> Iterator[str]:

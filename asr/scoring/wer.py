@@ -10,6 +10,7 @@ from rapidfuzz.distance import Levenshtein
 from asr.errors import AsrError, suggest
 from asr.language.pipeline import TextPipeline
 from asr.language.text_changes import TextChanges
+from asr.runtime.display import Summarised, Summary
 from asr.scoring.aligning import Transcripts as Transcripts
 from asr.scoring.aligning import Weights as Weights
 from asr.scoring.aligning import align
@@ -24,7 +25,7 @@ Pair = tuple[str | None, str | None]
 Label = TypeVar("Label", bound=Hashable)
 
 
-class Score(Counts):
+class Score(Summarised, Counts):
     """The pooled counts of a set of hypotheses, and the detail behind them. `score` makes one.
 
     `scripts` has each utterance's steps: C correct, S substitution, D deletion, I insertion.
@@ -105,6 +106,24 @@ class Score(Counts):
             if step != "C"
         )
         return Counter(dict(errors.most_common()))
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """Plain values for each utterance, as pandas takes them."""
+        return [
+            {"id": id, "speaker": self.speakers.get(id)}
+            | counts.as_dict()
+            | {"reference": " ".join(self.references[id]), "hypothesis": " ".join(self.hypotheses[id])}
+            for id, counts in self.utterances.items()
+        ]
+
+    def __repr__(self) -> str:
+        return f"<Score: {self.wer:.2f}%, {self.errors:,} errors in {self.words:,}>"
+
+    def _summary(self) -> Summary:
+        names = ("errors", "words", "substitutions", "deletions", "insertions", "sentences")
+        figures = [f"{self.wer:.2f}", *(f"{getattr(self, name):,}" for name in names)]
+        return Summary("Score", [["WER %", *names], figures])
 
     def as_dict(self) -> dict[str, Any]:
         """Plain values for JSON. A rate of errors against no reference words is None."""

@@ -13,6 +13,7 @@ from asr.errors import AsrError
 from asr.language.lexicon import Lexicon
 from asr.language.pipeline import TextPipeline
 from asr.language.word_graph import WordGraph
+from asr.runtime.display import Summarised, Summary
 from asr.search.beam import Beam
 from asr.system.frontend import Frontend
 from asr.system.notes import Note
@@ -63,8 +64,8 @@ class DecodeOptions(Options):
         return Beam(*weights, self.beam or WIDEST_BEAM, active, kept, min_active=active // 5)
 
 
-@dataclass(frozen=True, eq=False)
-class System:
+@dataclass(frozen=True, eq=False, repr=False)
+class System(Summarised):
     frontend: Frontend
     lexicon: Lexicon
     text: TextPipeline = field(default_factory=TextPipeline)
@@ -91,6 +92,17 @@ class System:
         for gmm in (self.acoustic and self.acoustic.gmm, *self.first_pass.values()):
             if gmm and (gmm.dim, gmm.n_pdfs) != (self.frontend.info.dim, self.model.gmm.n_pdfs):
                 raise ValueError("the acoustic model does not fit the front-end")
+
+    def _summary(self) -> Summary:
+        frontend, lexicon = self.frontend, self.lexicon
+        parts = {"front-end": f"{frontend.info.dim} dimensions from audio at {frontend.rate} Hz"}
+        if self.acoustic:
+            gmm = self.acoustic.gmm
+            parts["acoustic model"] = f"{gmm.n_pdfs:,} states, {len(gmm.weights):,} Gaussians"
+        parts["lexicon"] = f"{len(lexicon.pronunciations):,} pronunciations, {len(lexicon.phones)} phones"
+        parts["language model"] = f"{len(self.lm.words):,} words" if self.lm else "none"
+        parts["adapters"] = ", ".join(step.stage.name for step in self.adapters) or "none"
+        return Summary("GMM/HMM system", [("part", "size"), *parts.items()])
 
     @property
     def model(self) -> AcousticModel:

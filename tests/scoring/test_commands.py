@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 from asr.cli.compare import compare
 from asr.cli.score import score
 from asr.corpus.read import read_corpus
+from asr.errors import AsrError
 
 
 @pytest.fixture
@@ -58,8 +59,22 @@ def test_compare(run):
     assert values["a"]["low"] < values["a"]["wer"] < values["a"]["high"]
     assert "B is better" in run("compare data hyp data/text").stdout
     unlabelled = run("compare hyp hyp hyp")
+    assert "two outputs, not two methods" in unlabelled.stdout
     assert "could be chance" in unlabelled.stdout
     assert "--utt2spk" in unlabelled.stderr
+
+
+def test_compare_takes_several_trainings_a_side(run, tmp_path):
+    (tmp_path / "again").write_bytes((tmp_path / "hyp").read_bytes())
+    command = "compare data hyp again vs data/text hyp --verbatim"
+    values = json.loads(run(f"{command} --json").stdout)
+    assert (values["compares"], values["trainings"], values["a"]["spread"]) == ("methods", [2, 2], 0)
+    assert values["difference"] == -100 * 19 / 128
+    assert values["p_value"] > 0.4
+    assert "smallest difference" in run(f"{command} --paired").stdout
+    for files, problem in (("hyp again hyp", "vs B1"), ("hyp ./hyp vs again hyp", "twice on one side")):
+        with pytest.raises(AsrError, match=problem):
+            run(f"compare data {files}")
 
 
 @pytest.mark.parametrize("command", ["score data hyp", "compare data hyp hyp"])
