@@ -76,17 +76,20 @@ class Model(Summarised):
         words: File | Sequence[str] | None = None,
         loop: bool = False,
         lexicon: File | None = None,
+        language: str | None = None,
         g2p: bool | None = None,
     ) -> Model:
         """With another ARPA model or JSGF grammar, or a list of words or phrases (several, if `loop`).
 
-        A lexicon's words are added to the model's, and replace its pronunciations of them.
+        A lexicon's words are added to the model's, and replace its pronunciations of them. `language`, a
+        code such as `en`, is that in which numerals are spelt out.
         `g2p` says whether other words are guessed.
         """
         system = self.system if lexicon is None else with_lexicon(self.system, Path(lexicon))
         if g2p is not None:
             kept = system.lexicon if g2p else system.lexicon.without_guesses()
             system = replace(system, lexicon=kept, text=replace(system.text, g2p=g2p))
+        system = replace(system, text=system.text.in_language(language))
         return Model(with_language(system, lm, words, loop), self._pool.jobs)
 
     def transcribe(
@@ -124,6 +127,10 @@ class Model(Summarised):
         for u in (u for u in utterances if u.words is None):
             yield Transcript(u, (), problem=f"{u.origin}: '{u.id}' has no transcript; add one")
         found, failed = usable([u for u in utterances if u.words is not None], self.rate)
+        normaliser = self.system.text.normaliser(self.system.lexicon)
+        for u in found:
+            normaliser.spoken(u.words or ())
+        normaliser.changes.log("transcripts")
         yield from failed
         yield from _single_threaded(Aligner(self.system, self._dispatcher()).align(found))
 
