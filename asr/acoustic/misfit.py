@@ -20,6 +20,8 @@ from asr.arrays import Array
 
 CHANCE_STATES = 48
 """About this many speech states are sampled for the gap by chance."""
+PRIOR_SECONDS = 0.12
+"""Of perfect fit, counted with each utterance's speech, so that one odd phone cannot condemn a short word."""
 LENIENT, STRICT = (3.5, 0.19, 0.31), (3.0, 0.16, 0.26)
 """A limit of misfit: a multiple of the corpus's lower quartile, and the least and the most that it may be."""
 MANY_FAULTS = 0.05
@@ -60,7 +62,8 @@ class Gaps:
     @property
     def misfit(self) -> float:
         """0 if the aligned states are the best ones, and 1 if they are no better than chance."""
-        return self.speech_gap / self.chance
+        seconds = int(self.speech.sum()) * self.hop
+        return self.speech_gap / self.chance * seconds / (seconds + PRIOR_SECONDS)
 
     def worst(self) -> tuple[float, float]:
         """The highest mean gap of a stretch, and that stretch's middle in seconds from the first frame."""
@@ -108,7 +111,7 @@ def suspects(utterances: Sequence[Gaps]) -> list[bool]:
     limit = min(STRETCH_BASE + STRETCH_SPREAD * usual, HIGHEST_STRETCH_LIMIT)
     return [
         u.worst()[0] > max(limit * u.chance, STRETCH_GAP * u.dim)
-        or u.speech_gap > WHOLE_GAP * u.dim
+        or (u.speech_gap > WHOLE_GAP * u.dim and u.misfit > STRETCH_BASE)
         or u.misfit > HIGHEST_LIMIT
         or u.still_seconds >= STILL
         for u in utterances

@@ -17,6 +17,8 @@ RATE, HOP = 4000, 40
 """Every codec keeps the band below 2 kHz. Envelopes have a value for each HOP samples."""
 SLACK = 0.3
 """Seconds by which a codec's delay and padding may shift or lengthen a copy."""
+FINER = 4
+"""Lags for each sample, since a delay need not be a whole number of samples."""
 SIMILAR_TEXT, SIMILAR_ENVELOPE, SAME_WAVEFORM = 70, 0.9, 0.8
 """The least similarity of the transcripts' letters, in percent, and the least correlations."""
 
@@ -73,4 +75,5 @@ def _correlations(signal: Array, others: Sequence[Array], most_lag: float) -> Ar
     for row, values in zip(rows, [signal, *others], strict=True):
         row[: len(values)] = values / max(float(np.linalg.norm(values)), 1e-20)
     spectra = np.fft.rfft(rows)
-    return np.abs(np.fft.irfft(spectra[1:] * spectra[0].conj())[:, np.arange(-lag, lag + 1)]).max(axis=1)
+    fine = FINER * np.fft.irfft(spectra[1:] * spectra[0].conj(), FINER * size)
+    return np.abs(fine[:, np.arange(-FINER * lag, FINER * lag + 1)]).max(axis=1)

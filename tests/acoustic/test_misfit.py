@@ -8,26 +8,27 @@ from asr.acoustic.misfit import measure_gaps, misfit_limit, suspects
 from asr.acoustic.model import AcousticModel
 from asr.acoustic.tying import Tying
 
-DIM, HOP, PHONES = 12, 0.01, 20
+DIM, HOP, PHONES = 12, 0.01, 10
+STATES = 2 * (PHONES + 2)
 
 
 @pytest.fixture(scope="module")
 def model():
-    tying = Tying.untied(["<sil>", "<spn>", *map(str, range(PHONES))], [1] * (PHONES + 2))
-    means = 3 * np.random.default_rng(0).standard_normal((PHONES + 2, DIM))
-    return AcousticModel(tying, Gmm.single(means, np.ones_like(means)), np.full(PHONES + 2, 0.5))
+    tying = Tying.untied(["<sil>", "<spn>", *map(str, range(PHONES))], [2] * (PHONES + 2))
+    means = 3 * np.random.default_rng(0).standard_normal((STATES, DIM))
+    return AcousticModel(tying, Gmm.single(means, np.ones_like(means)), np.full(STATES, 0.5))
 
 
 def spoken(model, seed, accent=0.0):
     """Frames and their states. With an accent, that share of the frames sounds like another phone."""
     rng = np.random.default_rng(seed)
-    pdf = np.repeat(rng.integers(2, PHONES + 2, 40), 10)
+    pdf = np.repeat(rng.integers(4, STATES, 40), 10)
     heard = np.where(np.diff(np.floor(accent * np.arange(401))) > 0, other(pdf), pdf)
     return model.gmm.means[heard] + rng.standard_normal((len(pdf), DIM)), pdf
 
 
 def other(pdf):
-    return (pdf + 5) % PHONES + 2
+    return (pdf + 5) % (2 * PHONES) + 4
 
 
 def test_misfit_is_0_for_the_best_states_and_about_1_by_chance_however_sharp_the_model(model):
@@ -42,7 +43,7 @@ def test_misfit_is_0_for_the_best_states_and_about_1_by_chance_however_sharp_the
 def test_pauses_and_unknown_words_do_not_dilute_the_misfit(model):
     frames, pdf = spoken(model, 1, accent=0.2)
     pause = model.gmm.means[0] + np.random.default_rng(0).standard_normal((500, DIM))
-    longer = np.concatenate([frames, pause, frames]), np.concatenate([pdf, np.zeros(500, int), 0 * pdf + 1])
+    longer = np.concatenate([frames, pause, frames]), np.concatenate([pdf, np.zeros(500, int), 0 * pdf + 2])
     assert measure_gaps(model, *longer, HOP).misfit == pytest.approx(
         measure_gaps(model, frames, pdf, HOP).misfit, rel=1e-4
     )
@@ -51,7 +52,7 @@ def test_pauses_and_unknown_words_do_not_dilute_the_misfit(model):
 def test_one_file_is_suspect_for_a_wrong_word_but_not_for_an_accent(model):
     frames, pdf = spoken(model, 1)
     pdf[100:106] = other(pdf[100:106])
-    faulty, accented = (measure_gaps(model, *one, HOP) for one in ((frames, pdf), spoken(model, 1, 0.12)))
+    faulty, accented = (measure_gaps(model, *one, HOP) for one in ((frames, pdf), spoken(model, 1, 0.08)))
     assert faulty.worst()[1] == pytest.approx(1.03, abs=0.15)
     assert suspects([faulty]) == [True]
     assert accented.worst()[0] > 0.25 * DIM
