@@ -3,6 +3,7 @@
 from asr.corpus.quality import quality_warnings
 from asr.corpus.survey import narrow_band
 from asr.errors import AsrError, some
+from asr.experiment.description import Description
 from asr.experiment.inputs import Inputs
 from asr.language.coverage import missing_words
 from asr.search.compile import refuse_too_large
@@ -13,7 +14,7 @@ def audit(inputs: Inputs) -> list[str]:
     """Warnings. Raises AsrError if the lexicon plainly suits neither corpus nor LM, or the LM is too big."""
     warnings, train = [], inputs.train.utterances
     sets = {"train": inputs.train, **({"dev": inputs.dev} if inputs.dev else {}), **inputs.tests}
-    heard, lm = {u.content for u in train}, inputs.language.given
+    lm = inputs.language.given
     known = {fold(word) for word in lm.words} if lm else set()
     if not inputs.language.fixed:
         known |= {fold(word) for u in train for word in u.words or ()}
@@ -51,10 +52,6 @@ def audit(inputs: Inputs) -> list[str]:
         unknown = sorted({word for words in transcripts for word in words if fold(word) not in known})
         if unknown and inputs.language.text.unit == "word":
             warnings.append(f"{name}: {len(unknown)} words are not in the language model: {some(unknown)}")
-        if leaked := [u.id for u in speech.utterances if u.content in heard]:
-            warnings.append(
-                f"{name}: the audio of {some(leaked)} is also in the training set, which flatters the WER"
-            )
         if speech is not inputs.dev and (tuned := inputs.shared_with_dev(speech)):
             warnings.append(
                 f"{name}: the audio of {some(tuned)} is also in the dev set, so tuning flatters the WER"
@@ -65,4 +62,4 @@ def audit(inputs: Inputs) -> list[str]:
         warnings.append(
             f"{len(unspoken)} words of the language model are not in the lexicon: {some(unspoken)}"
         )
-    return warnings
+    return warnings + Description(inputs).warnings()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from asr.corpus.overlap import shared_speech
+from asr.errors import some
 from asr.experiment.inputs import Inputs, SpeechSet
 from asr.language.lexicon import GARBAGE, SILENCE, Lexicon, is_event
 from asr.text import fold
@@ -71,3 +72,19 @@ class Description:
         """For each dev and test set, the ids of its copies of training speech, with their originals'."""
         sets = ({"dev": self.inputs.dev} if self.inputs.dev else {}) | self.inputs.tests
         return {name: shared_speech(s.utterances, self.inputs.train.utterances) for name, s in sets.items()}
+
+    def warnings(self) -> list[str]:
+        """Of speech that is also in the training set, and of phones that training cannot learn."""
+        found = [
+            f"{name}: {len(copies)} utterances overlap with training, which flatters the WER: the audio of"
+            f" {some(copies)} is also in the training set, as {some(copies.values())}"
+            for name, copies in self.overlap.items()
+            if copies
+        ]
+        if self.untrained:
+            listing = some(f"{phone} (in {some(words, 3)})" for phone, words in self.untrained.items())
+            found.append(
+                f"{len(self.untrained)} phones of the language model's words have no training speech, so"
+                f" those words will hardly be recognised: {listing}; add speech, or use phones that have it"
+            )
+        return found
