@@ -1,5 +1,6 @@
 """asr score, and the options that it shares with asr compare."""
 
+from asr.errors import AsrError, some
 import json
 from collections.abc import Sequence
 from enum import StrEnum
@@ -110,7 +111,10 @@ def references_at(ref: Path) -> "Path | list[Utterance]":
         return ref
     from asr.corpus.read import read_corpus
 
-    return read_corpus(ref)
+    utterances = read_corpus(ref)
+    if lacking := [u.origin for u in utterances if u.words is None]:
+        raise AsrError(f"{ref}: there is no transcript for {some(lacking)}; add one, or move the audio away")
+    return utterances
 
 
 def text_model(given: Path | None, hyps: Sequence[Path], plugins: list[Path] | None) -> "Model | None":

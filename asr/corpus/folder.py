@@ -16,13 +16,10 @@ log = logging.getLogger(__name__)
 def read_audio_folder(folder: Path, files: list[Path], reading: Reading) -> list[Utterance]:
     audio = [file for file in files if is_audio(file)]
     texts = {_name(file): file for kind in (".txt", ".lab") for file in files if file.suffix.lower() == kind}
-    transcribed = any(_name(file) in texts for file in audio)
     names = [file.relative_to(folder).with_suffix("") for file in audio]
     utterances = []
     for key, name, file in zip(ids_for(names), names, audio, strict=True):
         text = texts.get(_name(file))
-        if transcribed and not text and reading.need_text:
-            reading.report(file, f"it has no transcript; add {file.stem}.txt or move it out of the corpus")
         words = _transcript(text, reading) if text else None
         speaker = safe_id(name.parts[0]) if len(name.parts) > 1 else None
         origin = f"{text}:1" if text else str(file)

@@ -4,7 +4,7 @@ from asr.corpus.quality import quality_warnings
 from asr.corpus.survey import narrow_band
 from asr.errors import AsrError, some
 from asr.experiment.description import Description
-from asr.experiment.inputs import Inputs
+from asr.experiment.inputs import Inputs, SpeechSet
 from asr.language.coverage import missing_words
 from asr.search.compile import refuse_too_large
 from asr.text import fold
@@ -30,6 +30,7 @@ def audit(inputs: Inputs) -> list[str]:
             warnings.append(
                 f"{name}: {len(speech.unusable)} utterances have no usable audio and {fate}: {reasons}"
             )
+        warnings += [f"{name}: {found}" for found in _transcript_warnings(speech)]
         warnings += [
             f"{name}: {found}" for found in quality_warnings(speech.utterances, inputs.rate, most=3000)
         ]
@@ -63,3 +64,14 @@ def audit(inputs: Inputs) -> list[str]:
             f"{len(unspoken)} words of the language model are not in the lexicon: {some(unspoken)}"
         )
     return warnings + Description(inputs).warnings()
+
+
+def _transcript_warnings(speech: SpeechSet) -> list[str]:
+    faults = {
+        "have no transcript and are left out": [u.id for u in speech.untranscribed if u.words is None],
+        "have an empty transcript and are left out": [u.id for u in speech.untranscribed if u.words == ()],
+        "have an empty transcript, so each word heard in them is an error": [
+            u.id for u in speech.utterances if not (u.words or u.phones)
+        ],
+    }
+    return [f"{len(ids)} utterances {fault}: {some(ids)}" for fault, ids in faults.items() if ids]

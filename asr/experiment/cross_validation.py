@@ -93,13 +93,23 @@ def cross_validate(config: Config, inputs: Inputs, context: RunContext, need_mod
 
 
 def _evaluate(config: Config, inputs: Inputs, context: RunContext) -> RunResult:
-    """A test set that shares audio with dev is marked as tuned on."""
+    """Marks a test set that shares audio with dev as tuned on, and lists utterances without text."""
     # Folds and variants would otherwise fill the scratch folder with their columns.
     for oldest in list(context.memories)[:-REMEMBERED_DATASETS]:
         del context.memories[oldest]
     run = evaluate(config, inputs, context)
     tuned = [name for name, speech in inputs.tests.items() if config.tunes and inputs.shared_with_dev(speech)]
-    return replace(run, sets=run.sets | {name: replace(run.sets[name], tuned_on=True) for name in tuned})
+    sets = {"train": inputs.train, **({"dev": inputs.dev} if inputs.dev else {}), **inputs.tests}
+    return replace(
+        run,
+        sets=run.sets | {name: replace(run.sets[name], tuned_on=True) for name in tuned},
+        skipped={name: run.skipped[name] + _untranscribed(speech) for name, speech in sets.items()},
+    )
+
+
+def _untranscribed(speech: SpeechSet) -> list[Skipped]:
+    faults = {True: "it has no transcript, so it is left out", False: "its transcript is empty"}
+    return [Skipped(u.id, f"{u.origin}: {faults[u.words is None]}") for u in speech.untranscribed]
 
 
 def _pooled(parts: Sequence[SetResult], inputs: Inputs) -> SetResult:

@@ -30,6 +30,8 @@ class SpeechSet:
     """Those with usable audio, before augmentation."""
     unusable: list[tuple[Utterance, Skipped]]
     text_changes: TextChanges = field(default_factory=TextChanges)
+    untranscribed: tuple[Utterance, ...] = ()
+    """Left out: those with no transcript, and in the training set those with an empty one too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +124,7 @@ def read_inputs(config: Config, context: RunContext) -> Inputs:
         check_plan(config, rate)
     if problems or train is None or language is None:
         raise AsrError(*problems)
-    train = _as_spoken(train, "train", language)
+    train = _without_blanks(_as_spoken(train, "train", language))
     dev_set = dev_set and _as_spoken(dev_set, "dev", language)
     test_sets = {name: _as_spoken(speech, name, language) for name, speech in test_sets.items()}
     if lexicon is None and config.train and config.train[0].name != "whole_word":
@@ -139,6 +141,15 @@ def _as_spoken(speech: SpeechSet, name: str, language: LanguageSource) -> Speech
     )
     normaliser.changes.log(name)
     return replace(speech, utterances=utterances, unusable=unusable, text_changes=normaliser.changes)
+
+
+def _without_blanks(train: SpeechSet) -> SpeechSet:
+    """Their speech would be trained on as silence."""
+    kept = [u for u in train.utterances if u.words or u.phones]
+    if not kept:
+        raise AsrError("the training transcripts are all empty; check the text of the training set")
+    blank = [u for u in train.utterances if not (u.words or u.phones or u.source)]
+    return replace(train, utterances=kept, untranscribed=(*train.untranscribed, *blank))
 
 
 def _read_set(spec: SetConfig, role: str, named: _Named | None, context: RunContext) -> SpeechSet:
@@ -158,8 +169,9 @@ def _read_set(spec: SetConfig, role: str, named: _Named | None, context: RunCont
         )
 
     listed = read(path)
-    if untranscribed := [u.id for u in listed if u.words is None]:
-        problem = f"{len(untranscribed)} utterances have no transcript, such as '{untranscribed[0]}'"
+    untranscribed = tuple(u for u in listed if u.words is None)
+    if not (listed := [u for u in listed if u.words is not None]):
+        problem = f"{len(untranscribed)} utterances have no transcript, such as '{untranscribed[0].id}'"
         raise AsrError(
             at(path, None, f"{problem}; add them, or use `asr transcribe` for speech without text")
         )
@@ -172,7 +184,7 @@ def _read_set(spec: SetConfig, role: str, named: _Named | None, context: RunCont
             raise AsrError(f"corpus.{role}: only the training set can have stereo_with")
         usable += _twins(usable, spec.stereo_with, read)
     by_id = {u.id: u for u in listed}
-    return SpeechSet(spec, usable, [(by_id[s.id], s) for s in skipped])
+    return SpeechSet(spec, usable, [(by_id[s.id], s) for s in skipped], untranscribed=untranscribed)
 
 
 def _twins(clean: list[Utterance], path: Path, read: Callable[[Path], list[Utterance]]) -> list[Utterance]:

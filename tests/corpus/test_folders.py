@@ -20,7 +20,7 @@ def test_folder_with_speakers(put, tmp_path):
     assert summary(read_corpus(single)) == [("take_1", None, "stop now")]
 
 
-def test_folder_is_transcribed_wholly_or_not_at_all(put, tmp_path):
+def test_files_of_a_folder_may_lack_a_transcript(put, tmp_path):
     put("a.wav")
     put("b.wav")
     put("ages.csv", "name,age\n")
@@ -28,8 +28,7 @@ def test_folder_is_transcribed_wholly_or_not_at_all(put, tmp_path):
     put("list.csv", "audio,text\na.wav,yes\n")
     assert summary(read_corpus(tmp_path)) == [("a", None, "yes")]
     put("a.txt", "yes")
-    with pytest.raises(AsrError, match=r"b\.wav: it has no transcript"):
-        read_corpus(tmp_path)
+    assert summary(read_corpus(tmp_path)) == [("a", None, "yes"), ("b", None, None)]
 
 
 def test_what_is_no_corpus(put, tmp_path):
