@@ -4,20 +4,12 @@ from asr.cli.options import AllowCommands, ConfigName, Sets
 
 
 def check(config: ConfigName, sets: Sets = None, allow_commands: AllowCommands = False) -> None:
-    """Validate a config with its corpus, lexicon and language model, and list every problem."""
+    """Describe a config's corpus, lexicon and language model, and list every problem."""
     from asr import api
+    from asr.report.description import describe
 
     resolved, inputs, warnings = api.check(config, sets or (), allow_commands=allow_commands)
-    for name, speech in [("train", inputs.train), ("dev", inputs.dev), *inputs.tests.items()]:
-        if speech:
-            utterances = speech.utterances
-            speakers = {u.speaker for u in utterances} - {None}
-            minutes = sum(u.seconds for u in utterances) / 60
-            sizes = f"{len(utterances)} utterances, {len(speakers)} named speakers, {minutes:.1f} minutes"
-            copies = ", ".join(stage.name for stage in speech.config.augment)
-            print(f"{name}: {sizes}" + f"; copies by {copies}" * bool(copies))
-            for line in speech.text_changes.lines():
-                print(f"  {line}")
+    print(*describe(inputs), sep="\n")
     for slot, stages in {
         "frontend": resolved.frontend,
         "training": resolved.train,

@@ -1,6 +1,5 @@
 """asr score, and the options that it shares with asr compare."""
 
-from asr.errors import AsrError, some
 import json
 from collections.abc import Sequence
 from enum import StrEnum

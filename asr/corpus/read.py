@@ -36,7 +36,7 @@ def read_corpus(
     """The utterances of a corpus, sorted by id. No audio is opened: `survey` does that.
 
     `part` chooses within a corpus that has parts, and means nothing to any other. `channel` applies wherever
-    the corpus names none. Without `need_text`, some files of a folder may lack a transcript.
+    the corpus names none. Without `need_text`, a transcript that cannot be read is only a warning.
     An AsrError lists all the problems found.
     """
     path = Path(path)
