@@ -19,7 +19,7 @@ from asr.runtime.out_folder import OutFolder
 from asr.segmentation.recordings import LONGEST_WHOLE
 
 TABLES = ("words.ctm", "phones.ctm", "fit.csv", "missing_words.txt")
-_FIT = "id,recording,start,end,flag,log_likelihood,gap,worst_gap,worst_time,worst_word,missing,text"
+_FIT = "id,recording,start,end,flag,log_likelihood,gap,worst_gap,worst_time,worst_word,missing,text,misfit"
 
 
 @dataclass
@@ -105,11 +105,11 @@ def _fit_row(key: str, done: Transcript, part: Segment) -> tuple[float, str]:
     """With a rank that puts the worst first."""
     cells: list[str | float | None] = [key, done.recording, round(part.start, 3), round(part.end, 3)]
     if (fit := part.fit) is None:
-        cells += ["failed", *[None] * 6, " ".join(part.unaligned)]
+        cells += ["failed", *[None] * 6, " ".join(part.unaligned), None]
     else:
         near = min(
             part.words, key=lambda w: max(w.start - fit.worst_time, fit.worst_time - w.end), default=None
         )
         cells += ["suspect" if fit.suspect else "", *(round(value, 2) for value in fit[:4])]
-        cells += [near and near.text, " ".join(part.missing), part.text]
+        cells += [near and near.text, " ".join(part.missing), part.text, round(fit.misfit, 3)]
     return -fit.worst_gap if fit else -float("inf"), ",".join(map(csv_cell, cells))
