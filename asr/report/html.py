@@ -14,6 +14,7 @@ from asr.report.page import Section, page, parts
 from asr.report.record import problems, setup, times, versions
 from asr.report.tables import number
 from asr.report.variants import skipped_by_any, variant_details
+from asr.report.vocabulary import vocabulary_remarks
 from asr.scoring.significance import rate_text, repeats_text
 from asr.system.notes import Note
 
@@ -21,9 +22,7 @@ from asr.system.notes import Note
 def render_run(result: RunResult) -> str:
     rate = result.metric
     sections = [
-        Section(
-            "Result", [*_repeats(result), *(_headline(name, s, rate) for name, s in result.sets.items())]
-        ),
+        Section("Result", [*_repeats(result), *(_headline(result, name) for name in result.sets)]),
         Section("Conditions", by_condition(result.sets, rate) + noise_example(result)),
         Section("Errors", errors_of_sets(result.sets, rate)),
         Section("Worst utterances", worst_utterances(result)),
@@ -96,13 +95,16 @@ def _repeats(result: RunResult) -> list[Markup]:
     ]
 
 
-def _headline(name: str, result: SetResult, rate: str) -> Markup:
+def _headline(run: RunResult, name: str) -> Markup:
+    result, rate = run.sets[name], run.metric
     score, bounds = result.score, result.interval
     lines = [
         f"95% interval {number(bounds.low)} to {number(bounds.high)}, over {bounds.unit}s",
         f"{score.errors:,} errors in {score.words:,} {UNITS[rate]}s: {score.substitutions:,} substituted, "
         f"{score.deletions:,} deleted, {score.insertions:,} inserted",
         f"{score.sentence_errors:,} of {score.sentences:,} utterances have an error",
+        *[f"CER {number(score.cer)}%"] * (rate == "WER"),
+        *vocabulary_remarks(run, name),
     ]
     if passes := [f"{label} {number(earlier.wer)}%" for label, earlier in result.earlier.items()]:
         lines.append(f"Earlier passes: {', '.join(passes)}")

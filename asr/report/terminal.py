@@ -8,6 +8,7 @@ import numpy as np
 
 from asr.experiment.results import AblationResult, RunResult
 from asr.experiment.rows import LABEL_COLUMNS, remarks
+from asr.report.vocabulary import vocabulary_remarks
 from asr.runtime.display import columns
 from asr.scoring.significance import repeats_text
 from asr.system.notes import Note, Table
@@ -25,7 +26,11 @@ def print_run(result: RunResult, folder: Path) -> None:
         print(
             f"{label}: {result.metric} {score.wer:.2f}% ({score.errors} / {score.words}),"
             f" 95% interval {bounds.low:.2f} to {bounds.high:.2f}{', tuned on this set' * decoded.tuned_on}"
+            + f"; CER {score.cer:.2f}%"
+            * (result.metric == "WER")
         )
+        for remark in vocabulary_remarks(result, name):
+            print(f"  {remark}")
         if decoded.earlier:
             print("  earlier passes: " + ", ".join(f"{k} {s.wer:.2f}%" for k, s in decoded.earlier.items()))
     for name, skipped in result.skipped.items():

@@ -105,8 +105,11 @@ def test_a_run_lists_all_that_it_leaves_out(demo, tmp_path, capsys):
     assert (row["id"], row["text"]) == (train[3].id, texts[3])
     assert 0.19 < float(row["misfit"]) < 1
     print_run(result, out)
+    score = result.sets["test"].score
     for shown in (capsys.readouterr().out, (out / "report.html").read_text()):
         assert train[3].id in shown and "do not fit" in shown
+        assert f"CER {score.cer:.2f}%" in shown
+        assert f"{6 / score.words:.1%} of the words are unknown" in shown
 
 
 def test_check_describes_the_data(demo, tmp_path):
