@@ -169,7 +169,7 @@ def _listed(scores: Scores) -> list[Score]:
     listed = [scores] if isinstance(scores, Score) else list(scores)
     if not listed:
         raise AsrError("there are no scores; give at least one on each side")
-    if any(s.references != listed[0].references or s.words != listed[0].words for s in listed[1:]):
+    if not all(map(listed[0].has_references_of, listed[1:])):
         raise AsrError("the scores have different references; score all systems on the same set")
     return listed
 

@@ -145,7 +145,7 @@ def score(
     weights: Weights = "unit",
     folding: Mapping[str, str | None] | None = None,
     case_sensitive: bool = False,
-    verbatim: bool = True,
+    verbatim: bool = False,
     language: str | None = None,
     model: HasSystem | None = None,
 ) -> Score:
