@@ -5,8 +5,18 @@ from typing import Annotated
 
 import typer
 
-from asr.cli.options import AllowCommands, Channel, Corpus, Jobs, LexiconFile, ModelFile, Part, Plugins
-from asr.errors import AsrError
+from asr.cli.options import (
+    AllowCommands,
+    Channel,
+    Corpus,
+    Jobs,
+    LexiconFile,
+    ModelFile,
+    Part,
+    Plugins,
+    UseG2p,
+)
+from asr.errors import AsrError, some
 
 
 def align(
@@ -14,6 +24,7 @@ def align(
     corpus: Corpus,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the TextGrids and tables go.")],
     lexicon: LexiconFile = None,
+    g2p: UseG2p = None,
     part: Part = None,
     channel: Channel = None,
     plugins: Plugins = None,
@@ -25,9 +36,10 @@ def align(
     from asr.inference.model import load
     from asr.report.alignment_files import write_alignments
     from asr.runtime import progress
+    from asr.text import fold
 
     with progress.shown():
-        ready = load(model, plugins=plugins or (), jobs=jobs).using(lexicon=lexicon)
+        ready = load(model, plugins=plugins or (), jobs=jobs).using(lexicon=lexicon, g2p=g2p)
         utterances = read_corpus(
             corpus, part=part, channel=channel, allow_commands=allow_commands, need_text=False
         )
@@ -35,6 +47,9 @@ def align(
     print(f"Aligned {summary.aligned} of {len(utterances)} transcripts. Results are in {out}")
     if summary.suspects:
         print(f"{summary.suspects} utterances may have a wrong transcript; they head {out / 'fit.csv'}")
+    if guessed := list(dict.fromkeys(fold(p.word) for p in summary.guesses)):
+        print(f"{len(guessed)} words are not in the lexicon, so G2P guessed them ({some(guessed)});", end=" ")
+        print("you can correct guessed_lexicon.txt and pass it back with --lexicon")
     if summary.missing:
         commonest = " ".join(word for word, _ in summary.missing.most_common(10))
         print(f"{len(summary.missing)} words have no pronunciation ({commonest}); see missing_words.txt")

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from asr.cli.options import AllowCommands, Channel, Jobs, LexiconFile, ModelFile, Part, Plugins
+from asr.cli.options import AllowCommands, Channel, Jobs, LexiconFile, ModelFile, Part, Plugins, UseG2p
 from asr.errors import AsrError
 
 
@@ -32,6 +32,7 @@ def transcribe(
     ] = None,
     loop: Annotated[bool, typer.Option("--loop", help="Let an utterance be several of --words.")] = False,
     lexicon: LexiconFile = None,
+    g2p: UseG2p = None,
     nbest: Annotated[int, typer.Option(min=0, metavar="N", help="Also give the N best word strings.")] = 0,
     lattices: Annotated[Path | None, typer.Option(metavar="DIR", help="Write HTK lattices here.")] = None,
     rescore: Annotated[
@@ -60,7 +61,7 @@ def transcribe(
         OutFolder(out.parent).claim([out.name])
     with progress.shown():
         ready = load(model, plugins=plugins or (), jobs=jobs).using(
-            lm=lm, words=words, loop=loop, lexicon=lexicon
+            lm=lm, words=words, loop=loop, lexicon=lexicon, g2p=g2p
         )
         wanted = Wanted(form != Form.text, nbest, bool(lattices), word_graph_of(rescore) if rescore else None)
         utterances, problems = gather(audio, channel, part=part, allow_commands=allow_commands)
