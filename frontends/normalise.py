@@ -14,6 +14,7 @@ from asr.arrays import Array, Params
 from asr.runtime.jit import kernel
 from asr.system.frames import Batch, FrameInfo
 from asr.system.options import Scope, scope_option
+from asr.system.silence import repeats
 from frontends.batched import BatchedStage
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ class Normaliser(BatchedStage):
     def apply_speaker(self, batch: Batch, info: FrameInfo, params: Params) -> Batch:
         frames, fresh = batch.frames, np.ones(len(batch.frames) + 1, bool)
         if self.skip_repeats:
-            fresh[1:-1] = (frames[1:] != frames[:-1]).any(axis=1)
+            fresh[:-1] = ~repeats(frames)
             fresh[batch.bounds] = True
         if fresh.all():
             return batch.with_frames(self.normalised(batch, params))

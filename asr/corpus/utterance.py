@@ -73,6 +73,10 @@ class Utterance:
     content: str = ""
     """Duration, the file's sample rate and a digest of the audio. `survey` fills these three in."""
     features: StoredFeatures | None = None
+    gain: float = 0.0
+    """The dB by which its audio is amplified before features are taken."""
+    voice: int = 0
+    """Where its speaker label holds several voices, which of them this is, counted from 1."""
 
 
 @dataclass(frozen=True)

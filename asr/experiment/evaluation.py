@@ -52,9 +52,8 @@ def evaluate(config: Config, inputs: Inputs, context: RunContext) -> RunResult:
             u.id: u
             for u in augmented(speech, "dev" if speech is inputs.dev else "test", inputs.train.utterances)
         }
-        data[name] = regrouped(
-            Dataset.of(list(given.values()), context), config.speakers.test, config, inputs.rate
-        )
+        listed = Dataset.of(list(given.values()), context)
+        data[name] = regrouped(listed, config.speakers.test, config, inputs.rate, split=not enrolment)
         scored[name] = [
             given[u.id] for u in (enrolment.scored(data[name], name) if enrolment else data[name].utterances)
         ]

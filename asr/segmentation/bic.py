@@ -11,7 +11,10 @@ from asr.arrays import Array
 STEP_SECONDS = 0.1
 MARGIN, FIRST_WINDOW, GROWTH, LONGEST_WINDOW = 5, 20, 5, 150
 """Sizes of the search window, in steps of STEP_SECONDS. No change is placed within MARGIN of its ends."""
-CLUSTER_PENALTY = 4.0
+CLUSTER_PENALTY = 3.0
+ONE_VOICE, MOST_WEIGHT = 0.6, 3000
+"""Clusters are of one voice if a Gaussian for each gains less than this many nats a frame. No cluster counts
+for more than MOST_WEIGHT frames, so that a speaker who says much does not hide one who says little."""
 RIDGE = 1e-3
 """The share of the covariance of all the frames that is added to every segment's covariance."""
 BLOCKS = (128, 512, 2048)
@@ -64,6 +67,22 @@ def cluster_scatters(scatters: Array, penalty: float = CLUSTER_PENALTY) -> Array
         kept, number = np.unique(heads, return_inverse=True)
         groups, labels = groups[kept], number[labels]
     return labels
+
+
+def cluster_if_mixed(scatters: Array, penalty: float = CLUSTER_PENALTY) -> Array:
+    """As `cluster_scatters`, for segments that are said to be one speaker's: all 0 unless clearly not.
+
+    BIC alone would split most speakers, since it detects ever smaller differences as the frames add up.
+    """
+    labels = cluster_scatters(scatters, penalty)
+    if not labels.any():
+        return labels
+    groups = np.zeros((labels.max() + 1, *scatters.shape[1:]))
+    np.add.at(groups, labels, scatters)
+    groups += groups[:, :1, :1] * _ridge(groups.sum(axis=0))
+    groups *= np.minimum(MOST_WEIGHT / groups[:, :1, :1], 1)
+    pooled = groups.sum(axis=0)
+    return labels * (_cost(pooled) - _cost(groups).sum() > ONE_VOICE * pooled[0, 0])
 
 
 def _merge(groups: Array, penalty: float) -> Array:

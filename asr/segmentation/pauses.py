@@ -34,13 +34,13 @@ def cut_at_pauses(levels: Array, margin: int = MARGIN) -> list[tuple[int, int]]:
     """
     if not len(levels):
         return []
-    brief, smooth = _windows(levels, 2).mean(axis=1), _windows(levels, 7).mean(axis=1)
+    brief, smooth = windows(levels, 2).mean(axis=1), windows(levels, 7).mean(axis=1)
     alive = levels > _DEAD_DB
-    floor = _windows(np.where(_windows(alive, 7).all(axis=1), smooth, np.inf), _NEARBY).min(axis=1)
-    floor, peak = np.where(floor < np.inf, floor, _DEAD_DB), _windows(smooth, _NEARBY).max(axis=1)
+    floor = windows(np.where(windows(alive, 7).all(axis=1), smooth, np.inf), _NEARBY).min(axis=1)
+    floor, peak = np.where(floor < np.inf, floor, _DEAD_DB), windows(smooth, _NEARBY).max(axis=1)
     quiet = brief < floor + np.maximum(_QUIET_DB, _QUIET_SHARE * (peak - floor))
     spans = []
-    for start, stop in _runs(_windows(smooth > floor + _STILL_DB, margin).max(axis=1)):
+    for start, stop in _runs(windows(smooth > floor + _STILL_DB, margin).max(axis=1)):
         pauses = [(a, b) for a, b in _runs(quiet[start:stop]) if a > 0 and b < stop - start]
         cuts = [start + cut for cut in _cut_points(pauses, stop - start)]
         spans += [part for a, b in pairwise([start, *cuts, stop]) for part in _split_long(smooth, a, b)]
@@ -48,7 +48,7 @@ def cut_at_pauses(levels: Array, margin: int = MARGIN) -> list[tuple[int, int]]:
     return [(int(steps[0]), int(steps[-1]) + 1) for steps in inside if len(steps)]
 
 
-def _windows(values: Array, reach: int) -> Array:
+def windows(values: Array, reach: int) -> Array:
     """(N, 2 reach + 1) a sliding window centred on each value, reflected at the ends."""
     return np.lib.stride_tricks.sliding_window_view(np.pad(values, reach, "reflect"), 2 * reach + 1)
 

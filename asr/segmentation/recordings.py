@@ -1,6 +1,6 @@
 """Cutting a recording, from a file or an array, into parts that are short enough to search."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,10 +9,11 @@ from asr.arrays import Array
 from asr.corpus.utterance import Utterance
 from asr.errors import AsrError
 from asr.segmentation.bic import cluster_scatters
+from asr.segmentation.levels import Sound, sound_of, true_levels
 from asr.segmentation.pauses import PER_SECOND, cut_at_pauses, levels_of
 from asr.segmentation.speakers import speaker_scatters
 from asr.system.frontend import Frontend
-from asr.system.speech import Speaker, Speech
+from asr.system.speech import Speaker, Speech, amplified
 
 LONGEST_WHOLE = 30.0
 """Seconds. A longer recording is cut at pauses, and may have several speakers."""
@@ -31,8 +32,15 @@ class Recordings:
         if self.samples is None:
             return Speech(Speaker("", tuple(utterances)))
         rate = self.frontend.rate
-        spans = ((u.audio.start, u.audio.start + u.seconds) for u in utterances)
-        return Speech([self.samples[round(start * rate) : round(end * rate)] for start, end in spans])
+        spans = ((u.audio.start * rate, (u.audio.start + u.seconds) * rate, u.gain) for u in utterances)
+        return Speech([amplified(self.samples[round(a) : round(b)], gain) for a, b, gain in spans])
+
+    def sound(self, whole: Utterance) -> Sound | None:
+        """None if it is silent or cannot be read, which is reported when it is searched."""
+        try:
+            return sound_of(self._levels(whole, true_levels))
+        except AsrError:
+            return None
 
     def trimmed(self, whole: Utterance) -> Utterance | None:
         """Trim padding and long silence, which skew normalisation, from both ends. None if all silent."""
@@ -60,10 +68,11 @@ class Recordings:
             for number, (part, label) in enumerate(zip(parts, labels, strict=True), 1)
         ]
 
-    def _levels(self, whole: Utterance) -> Array:
+    def _levels(self, whole: Utterance, measure: Callable[[Array, int], Array] = levels_of) -> Array:
         starts = range(0, int(whole.seconds) + 1, _BLOCK)
-        blocks = (span_of(whole, start, min(start + _BLOCK, whole.seconds)) for start in starts)
-        return np.concatenate([levels_of(self._samples(block), self.frontend.rate) for block in blocks])
+        spans = (span_of(whole, start, min(start + _BLOCK, whole.seconds)) for start in starts)
+        blocks = spans if whole.seconds > _BLOCK else [whole]
+        return np.concatenate([measure(self._samples(block), self.frontend.rate) for block in blocks])
 
     def _samples(self, utterance: Utterance) -> Array:
         speech = self.speech([utterance])

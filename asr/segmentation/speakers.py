@@ -1,4 +1,4 @@
-"""Speaker clustering, for corpora with no speaker labels and for the parts of long recordings alike."""
+"""Speaker clustering, for unlabelled corpora, doubtful labels and the parts of long recordings alike."""
 
 import logging
 from dataclasses import replace
@@ -11,6 +11,7 @@ from asr.segmentation.bic import cluster_scatters, scatter
 from asr.system.dataset import Dataset
 from asr.system.frames import Batch, FrameInfo
 from asr.system.frontend import Frontend
+from asr.system.silence import loud_frames
 
 log = logging.getLogger(__name__)
 
@@ -18,11 +19,14 @@ CEPSTRA = 13
 
 
 def speaker_scatters(batch: Batch, info: FrameInfo) -> Array:
-    """What `cluster_scatters` needs of each utterance: the scatter of its first cepstra, not normalised."""
+    """What `cluster_scatters` needs of each utterance: the scatter of its first cepstra, not normalised.
+
+    Pauses are left out, since their share of an utterance says nothing of who speaks.
+    """
     count = min(info.dim, CEPSTRA)
     cosines = np.cos(np.pi / info.dim * np.outer(np.arange(info.dim) + 0.5, np.arange(count)))
     basis = cosines if info.kind == "log_mel" else np.eye(info.dim, count)
-    return np.array([scatter(frames @ basis) for frames in batch.split()])
+    return np.array([scatter(frames[loud_frames(info.loudness(frames))] @ basis) for frames in batch.split()])
 
 
 def clustered(data: Dataset, head: Frontend, penalty: float) -> list[Utterance]:

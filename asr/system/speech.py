@@ -44,10 +44,11 @@ class Speaker:
 
 
 def group_speakers(utterances: Sequence[Utterance]) -> list[Speaker]:
-    """By speaker and condition. An utterance with no speaker label stands alone."""
+    """By speaker, voice and condition. An utterance with no speaker label stands alone."""
     groups: dict[tuple[str, str, bool], list[Utterance]] = {}
     for u in sorted(utterances, key=lambda u: u.id):
-        groups.setdefault((u.speaker or u.id, u.condition, u.speaker is None), []).append(u)
+        name = f"{u.speaker} (voice {u.voice})" if u.voice else u.speaker or u.id
+        groups.setdefault((name, u.condition, u.speaker is None), []).append(u)
     speakers = []
     for (name, _, _), group in sorted(groups.items()):
         count = int(sum(u.seconds for u in group) // LONGEST_SPEAKER) + 1
@@ -63,6 +64,10 @@ def even_parts(sizes: Sequence[float], count: int) -> list[slice]:
     part = (ends - np.divide(sizes, 2)) * count // max(ends[-1], 1e-9) if len(ends) else ends
     starts = np.flatnonzero(np.diff(part, prepend=-1)).tolist()
     return [slice(start, stop) for start, stop in zip(starts, [*starts[1:], len(ends)], strict=False)]
+
+
+def amplified(samples: Array, decibels: float) -> Array:
+    return samples * np.float32(10 ** (decibels / 20)) if decibels else samples
 
 
 class Speech:
@@ -156,7 +161,7 @@ class Speech:
                 " add a wav.scp, or begin the front-end with 'precomputed'"
             )
         try:
-            return load_audio(utterance, rate)
+            return amplified(load_audio(utterance, rate), utterance.gain)
         except AsrError as error:
             self.unreadable[place] = str(error)
             return np.zeros(0, np.float32)

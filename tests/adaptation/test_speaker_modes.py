@@ -65,7 +65,8 @@ def test_supervision_needs_enrolment_and_enrolment_needs_speakers(decode):
 
 def test_clusters_stand_in_for_missing_labels_only(demo_run, demo_data):
     config, rate = demo_run.config, demo_run.system.frontend.rate
-    assert regrouped(demo_data, "labels", config, rate) is demo_data
+    kept = regrouped(demo_data, "labels", config, rate).utterances
+    assert {u.id: u.speaker for u in kept} == {u.id: u.speaker for u in demo_data.utterances}
     some = [u if u.speaker == "train01" else replace(u, speaker=None) for u in demo_data.utterances[:100]]
     found = regrouped(Dataset.of(some, demo_data.context), "labels", config, rate)
     truth = {u.id: u.speaker for u in demo_data.utterances}
