@@ -32,8 +32,13 @@ def room_tone(samples, rate, seconds):
     return np.fft.irfft(np.fft.rfft(RNG.standard_normal(length)) * shape, length)
 
 
-def padded(seconds):
-    return lambda x, rate: np.concatenate([room_tone(x, rate, seconds), x, room_tone(x, rate, seconds)])
+def hiss(samples, rate, seconds):
+    """White noise at 66 dB below full scale, which is unlike the recording's own."""
+    return 0.0005 * RNG.standard_normal(round(seconds * rate))
+
+
+def padded(seconds, tone=room_tone):
+    return lambda x, rate: np.concatenate([tone(x, rate, seconds), x, tone(x, rate, seconds)])
 
 
 def scaled(*decibels):
@@ -51,6 +56,7 @@ CASES = {
     "levels-to-30dB-apart": (scaled(0, -10, -20, -30), str),
     "tone-1s": (padded(1), str),
     "tone-5s": (padded(5), str),
+    "hiss-5s": (padded(5, hiss), str),
 }
 """What each does to the samples, and to the speaker label."""
 

@@ -17,7 +17,7 @@ USUAL_DB, VERY_QUIET_DB = -35.0, -50.0
 SHIFTED_DB, FAR_DB = 5.0, 12.0
 """An utterance was recorded at another level than its speaker's others if its speech and its background
 have both shifted the same way by the first, or its speech alone by the second."""
-LONGEST_TONE, KEPT_TONE = 5 * PER_SECOND // 4, 2 * PER_SECOND // 5
+LONGEST_TONE, KEPT_TONE = 5 * PER_SECOND // 4, 3 * PER_SECOND // 10
 """Room tone at either end that is longer than the first is cut to the second."""
 _SPEECH_RANGE_DB, _LOUD_DB = 10.0, 15.0
 _STEADY_DB, _FAINT_DB = 4.0, 25.0
@@ -73,19 +73,25 @@ def gains(sounds: Sequence[Sound | None]) -> list[float]:
     """The dB by which to amplify each of one speaker's utterances.
 
     Those that were recorded at another level are brought to the speaker's, and a very quiet speaker to the
-    usual level. A recording with no speech follows the speaker, so that noise is not made as loud as speech.
+    usual level. One that seems to hold no speech is raised no further than the speaker's background.
     """
     audible = [sound for sound in sounds if sound]
     if not (spoken := [sound for sound in audible if sound.has_speech] or audible):
         return [0.0] * len(sounds)
-    level, background = median_low(s.level for s in spoken), median_low(s.background for s in spoken)
+    middle = median_low(sound.level for sound in spoken)
+    usual = [sound for sound in spoken if abs(sound.level - middle) < FAR_DB]
+    level, background = median_low(s.level for s in usual), median_low(s.background for s in usual)
     common = USUAL_DB - level if level < VERY_QUIET_DB else 0.0
 
     def own(sound: Sound | None) -> float:
-        if not (sound and sound.has_speech):
+        if sound is None:
             return 0.0
         gap, background_gap = level - sound.level, background - sound.background
+        if not sound.has_speech:
+            return background_gap if background_gap > FAR_DB else 0.0
         shifted = min(abs(gap), background_gap * np.sign(gap)) > SHIFTED_DB
-        return gap if shifted or abs(gap) > FAR_DB else 0.0
+        if not shifted and abs(gap) <= FAR_DB:
+            return 0.0
+        return min(max(background_gap, gap - SHIFTED_DB), gap + SHIFTED_DB)  # it varies less than speech does
 
     return [round(common + own(sound), 2) for sound in sounds]

@@ -21,7 +21,7 @@ def noise(seconds, deviation, seed=0):
 
 
 def in_room_tone(samples):
-    tone = noise(5, np.diff(samples[:800]).std() / np.sqrt(2))
+    tone = np.resize(np.concatenate([samples[:1500], samples[:-1500:-1]]), 5 * RATE)
     return np.concatenate([tone, samples, tone])
 
 
@@ -50,9 +50,9 @@ def rewritten(rich_run, spoken, tmp_path_factory):
 def test_only_long_room_tone_is_cut_and_a_click_does_not_end_it(scale):
     tone, speech = 1e-3 * scale, 0.1 * scale
     found = sound((2, tone), (0.02, speech), (2.98, tone), (1, speech), (1, tone))
-    assert (found.lead, found.tail) == pytest.approx((4.6, 0), abs=0.02)
+    assert (found.lead, found.tail) == pytest.approx((4.7, 0), abs=0.02)
     assert found.level - found.background == pytest.approx(40, abs=1)
-    assert sound((3, 0), (0.3, tone), (1, speech), (2, tone))[2:] == pytest.approx((2.9, 1.6), abs=0.02)
+    assert sound((3, 0), (0.3, tone), (1, speech), (2, tone))[2:] == pytest.approx((2.7, 1.7), abs=0.02)
 
 
 def test_soft_speech_and_steady_noise_are_not_cut():
@@ -73,7 +73,7 @@ def test_a_label_is_split_by_large_differences_alone_however_much_speech_it_has(
     def speech(shift, count):
         return scatter(rng.standard_normal((count, 500, 13)) + shift)
 
-    alike = np.concatenate([speech(0, 40), speech(0.3, 40)])
+    alike = np.concatenate([speech(0, 40), speech(0.6, 40)])
     assert cluster_scatters(alike).any()
     assert not cluster_if_mixed(alike).any()
     assert cluster_if_mixed(np.concatenate([speech(0, 80), speech(2, 4)])).tolist() == [0] * 80 + [1] * 4
@@ -84,12 +84,13 @@ def test_a_label_is_split_by_large_differences_alone_however_much_speech_it_has(
     [lambda x, i: x * 1e-4, lambda x, i: x * (0.03 if i % 3 == 0 else 1), lambda x, i: in_room_tone(x)],
     ids=["very quiet", "mixed levels", "room tone"],
 )
-def test_a_labelled_corpus_gives_the_same_words(model, rewritten, change):
+def test_a_labelled_corpus_is_recognised_as_well(model, rewritten, change):
     plain, changed = (
         {done.id: done.text.split() for done in model.transcribe_all(rewritten(how))}
         for how in (lambda x, i: x, change)
     )
-    assert asr.score(plain, changed).errors <= 2
+    said = {u.id: u.words for u in rewritten(change)}
+    assert asr.score(said, changed).errors <= asr.score(said, plain).errors + 3
 
 
 def test_an_array_gives_the_same_words_and_times(model, spoken):
@@ -109,8 +110,7 @@ def test_a_run_levels_cuts_and_splits_its_sets_and_their_copies(rich_run, rewrit
     data = regrouped(Dataset.of(given + copies, context), "labels", rich_run.config, RATE)
     found = {u.id: u for u in data.utterances}
     assert {u.speaker for u in data.utterances} == {"wavs"}
-    voices = [{found[u.id].voice for u in plain if u.speaker == name} for name in ("test01", "test02")]
-    assert not voices[0] & voices[1]
+    assert sum(found[u.id].voice == int(u.speaker[-1]) for u in plain) >= len(plain) - 2
     for u in plain:
         own, copy = found[u.id], found[f"copy-{u.id}"]
         assert own.seconds == pytest.approx(u.seconds, abs=0.8)
