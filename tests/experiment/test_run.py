@@ -89,7 +89,7 @@ def test_unusable_utterances_are_listed_and_count_as_deletions(own_corpus):
     result = asr.run({"corpus": own_corpus, "lexicon": lexicon, **QUICK})
     for name in ("train", "test"):
         reasons = {skipped.id.rpartition("-")[2]: skipped.reason for skipped in result.skipped[name]}
-        assert set(reasons) == {"empty", "tiny", "brief", "nan"}
+        assert set(reasons) == {"empty", "tiny", "brief", "nan", *["zeros"] * (name == "train")}
         assert "too short" in reasons["brief"]
         assert "NaN" in reasons["nan"]
     test = result.sets["test"]
