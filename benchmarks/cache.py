@@ -35,7 +35,7 @@ def main(config: str, folder: Path) -> None:
 
     def ablation(dimensions: list[int]) -> float:
         os.environ["ASR_CACHE"] = tempfile.mkdtemp(dir=folder)
-        overrides = RECIPE | {"ablate": {"grid": {"train.lda.dim": dimensions}}}
+        overrides = RECIPE | {"repeats": 1, "ablate": {"grid": {"train.lda.dim": dimensions}}}
         return cpu_seconds(lambda: asr.ablate(config, None, overrides, jobs=1))
 
     one = ablation([35])

@@ -32,7 +32,7 @@ from asr.runtime.pool import Threads
 from asr.scoring.files import score_files
 
 PLAIN = ["train=[monophone, triphone]", "decode={lm_weight: 16, word_penalty: 0}"]
-GRID = [*PLAIN, "ablate.grid={train.triphone.iterations: [4, 8]}"]
+GRID = [*PLAIN, "repeats=1", "ablate.grid={train.triphone.iterations: [4, 8]}"]
 Case = tuple[list[object], Callable[[], object]]
 """A command's arguments, and the call that does the same."""
 

@@ -1,6 +1,7 @@
 """An ablation's variants side by side."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -102,9 +103,14 @@ def full_table(result: AblationResult) -> Markup:
 
 
 def variants_by_snr(title: str, rows: Sequence[Row], rate: str) -> list[Markup]:
-    grids = {row.variant: noise_grid(condition_counts({row.set: row.result})) for row in rows}
-    rates = {variant: pooled_over_noises(grid) for variant, grid in grids.items() if grid}
+    rates = {row.variant: means for row in rows if (means := _mean_by_snr(row))}
     return by_snr(f"{rate} % by variant and SNR: {title}", "variant", rates, rate) if rates else []
+
+
+def _mean_by_snr(row: Row) -> dict[float, float]:
+    results = (replace(row.result, score=score) for score in row.scores)
+    each = [pooled_over_noises(noise_grid(condition_counts({row.set: result}))) for result in results]
+    return {snr: float(np.mean([rates[snr] for rates in each])) for snr in each[0]}
 
 
 def _ends(row: Row) -> list[float]:
