@@ -17,6 +17,7 @@ from asr.experiment.repeats import run_repeats
 from asr.experiment.results import AblationResult, RunResult
 from asr.phones.comparison import Comparison
 from asr.report import outputs
+from asr.report.guess_file import write_guesses
 from asr.runtime.context import RunContext, open_context
 from asr.runtime.reservation import reserved
 from asr.system.stage import Stage
@@ -51,6 +52,7 @@ def run(
         _, inputs, warnings = job = prepare(resolved, context)
         if out is not None:
             outputs.claim_run(Path(out), resolved, inputs)
+            write_guesses(inputs.guesses, Path(out))
         for warning in warnings:
             log.warning("%s", warning)
         result = run_repeats(job, context)
@@ -85,6 +87,7 @@ def ablate(
             outputs.claim_ablation(Path(out))
             for name, (resolved, inputs, _) in ready.items():
                 outputs.claim_run(Path(out, folders[name]), resolved, inputs)
+                write_guesses(inputs.guesses, Path(out, folders[name]))
         warnings = list(dict.fromkeys(warning for job in ready.values() for warning in job.warnings))
         for warning in [*warnings, *(f"{name} cannot run: {error}" for name, error in errors.items())]:
             log.warning("%s", warning)

@@ -5,7 +5,7 @@ from asr.corpus.survey import narrow_band
 from asr.errors import AsrError, some
 from asr.experiment.description import Description
 from asr.experiment.inputs import Inputs, SpeechSet
-from asr.language.coverage import missing_words
+from asr.experiment.lexicons import lexicon_warnings
 from asr.search.compile import refuse_too_large
 from asr.text import fold
 
@@ -40,14 +40,6 @@ def audit(inputs: Inputs) -> list[str]:
                 f" ({narrow[0].rate} Hz) for a {inputs.rate} Hz model, which costs accuracy;"
                 f" `sample_rate: {narrow[0].rate}` suits them"
             )
-        if inputs.lexicon and (missing := missing_words(inputs.lexicon, transcripts)):
-            listing = some(f"{word} ({count})" for word, count in missing.most_common())
-            if is_train and missing.total() > sum(map(len, transcripts)) / 2:
-                raise AsrError(
-                    f"most training words are not in the lexicon: {listing}; add them or use graphemes"
-                )
-            fate = "a garbage model absorbs them" if is_train else "they count as errors"
-            warnings.append(f"{name}: {len(missing)} words are not in the lexicon, so {fate}: {listing}")
         if is_train:
             continue
         unknown = sorted({word for words in transcripts for word in words if fold(word) not in known})
@@ -57,12 +49,9 @@ def audit(inputs: Inputs) -> list[str]:
             warnings.append(
                 f"{name}: the audio of {some(tuned)} is also in the dev set, so tuning flatters the WER"
             )
-    if lm and inputs.lexicon and (unspoken := [word for word in lm.words if not inputs.lexicon.lookup(word)]):
-        if len(unspoken) == len(lm.words):
-            raise AsrError("no word of the language model is in the lexicon; check that they belong together")
-        warnings.append(
-            f"{len(unspoken)} words of the language model are not in the lexicon: {some(unspoken)}"
-        )
+    if inputs.lexicon:
+        texts = {name: [u.words or () for u in speech.utterances] for name, speech in sets.items()}
+        warnings += lexicon_warnings(inputs.lexicon, inputs.guesses, texts, lm)
     return warnings + Description(inputs).warnings()
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 
 from asr.config.layers import BUNDLED
@@ -15,12 +16,13 @@ from asr.corpus.survey import model_rate, refuse_long, survey
 from asr.corpus.utterance import Skipped, Utterance
 from asr.errors import AsrError, at
 from asr.experiment.language import LanguageSource, read_language_source
+from asr.experiment.lexicons import read_lexicons
 from asr.experiment.transcripts import normalised, refuse_unspelt
-from asr.language.lexicon import Lexicon
-from asr.language.lexicon_file import read_lexicon
+from asr.language.lexicon import Lexicon, Pronunciation
 from asr.language.text_changes import TextChanges
 from asr.runtime.cache import cache_folder
 from asr.runtime.context import RunContext
+from asr.text import fold
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +46,17 @@ class Inputs:
     language: LanguageSource
     rate: int
     lexicon_path: Path | None
+    guesses: tuple[Pronunciation, ...] = ()
+    """Of the words of the training text and the language model that the lexicon lacks."""
 
     @cached_property
     def training_lexicon(self) -> Lexicon:
-        """The user's, or else the training words as they are spelt."""
+        """The user's with guesses at the training words that it lacks, or else the words as spelt."""
         words = sorted({word for u in self.train.utterances for word in u.words or ()})
-        return self.lexicon or self.language.text.lexicon_for(words, Lexicon(()))
+        if self.lexicon is None:
+            return self.language.text.lexicon_for(words, Lexicon(()))
+        spoken = set(map(fold, words))
+        return self.lexicon.updated([p for p in self.guesses if fold(p.word) in spoken])
 
     def reference(self, utterance: Utterance) -> tuple[str, ...]:
         return self.language.reference(utterance, self.training_lexicon)
@@ -112,13 +119,15 @@ def read_inputs(config: Config, context: RunContext) -> Inputs:
     spelling = config.lexicon.path or (named and named.lexicon)
     lexicon_path = spelling if isinstance(spelling, Path) else None
     with _collecting(problems):
-        lexicon = read_lexicon(lexicon_path, stress=config.lexicon.stress) if lexicon_path else None
+        lexicon = read_lexicons(lexicon_path, config.lexicon)
     with _collecting(problems):
         if lexicon_path and config.text.spelling:
             problems.append(
                 "text.spelling takes the place of a lexicon; remove it, or set `lexicon: graphemes`"
             )
-        language = read_language_source(config.lm, named.lm if named else None, config.text.rules(), lexicon)
+        language = read_language_source(
+            config.lm, named.lm if named else None, config.text.rules(), lexicon, config.lexicon.g2p
+        )
     rate = config.sample_rate or (model_rate(train.utterances) if train else 16000)
     with _collecting(problems):
         check_plan(config, rate)
@@ -129,7 +138,9 @@ def read_inputs(config: Config, context: RunContext) -> Inputs:
     test_sets = {name: _as_spoken(speech, name, language) for name, speech in test_sets.items()}
     if lexicon is None and config.train and config.train[0].name != "whole_word":
         refuse_unspelt(train.utterances, language.text)
-    return Inputs(train, dev_set, test_sets, lexicon, language, rate, lexicon_path)
+    words = chain(*(u.words or () for u in train.utterances), language.given.words if language.given else ())
+    guesses = language.text.guesses(words, lexicon, context.store) if lexicon else ()
+    return Inputs(train, dev_set, test_sets, lexicon, language, rate, lexicon_path, guesses)
 
 
 def _as_spoken(speech: SpeechSet, name: str, language: LanguageSource) -> SpeechSet:
