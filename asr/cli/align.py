@@ -36,14 +36,19 @@ def align(
     from asr.inference.model import load
     from asr.report.alignment_files import write_alignments
     from asr.runtime import progress
+    from asr.runtime.reservation import reserved
     from asr.text import fold
 
-    with progress.shown():
+    with progress.shown(), reserved(out):
         ready = load(model, plugins=plugins or (), jobs=jobs).using(lexicon=lexicon, g2p=g2p)
         utterances = read_corpus(
             corpus, part=part, channel=channel, allow_commands=allow_commands, need_text=False
         )
         summary = write_alignments(ready.align_all(utterances), utterances, out)
+        if not summary.aligned and (out / "fit.csv").exists():
+            raise AsrError(
+                *dict.fromkeys(summary.problems), f"nothing was aligned, so {out} is left as it was"
+            )
     print(f"Aligned {summary.aligned} of {len(utterances)} transcripts. Results are in {out}")
     if summary.suspects:
         print(f"{summary.suspects} utterances may have a wrong transcript; they head {out / 'fit.csv'}")

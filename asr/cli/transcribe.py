@@ -17,6 +17,10 @@ class Form(StrEnum):
     json = "json"
 
 
+BY_SUFFIX = {".txt": Form.text, ".ctm": Form.ctm, ".json": Form.json}
+"""The formats that --out may name. The suffix of any other format is refused."""
+
+
 def transcribe(
     model: ModelFile,
     audio: Annotated[list[Path], typer.Argument(help="Audio files, folders of them, or corpora.")],
@@ -53,13 +57,17 @@ def transcribe(
     from asr.report.transcripts import FORMATS
     from asr.runtime import progress
     from asr.runtime.out_folder import OutFolder
+    from asr.runtime.reservation import reserved
+    from asr.runtime.suffixes import check_suffix
 
-    form = form or Form.__members__.get(out.suffix[1:].lower() if out else "", Form.text)
+    if out:
+        check_suffix(out, BY_SUFFIX)
+    form = form or BY_SUFFIX.get(out.suffix.lower() if out else "", Form.text)
     if nbest and form == Form.ctm:
         raise AsrError("a CTM file holds one hypothesis; use --nbest with the text or json format")
-    if out:
-        OutFolder(out.parent).claim([out.name])
-    with progress.shown():
+    with progress.shown(), reserved(out, is_file=True), reserved(lattices):
+        if out:
+            OutFolder(out.parent, "transcribe").claim([out.name])
         ready = load(model, plugins=plugins or (), jobs=jobs).using(
             lm=lm, words=words, loop=loop, lexicon=lexicon, g2p=g2p
         )
@@ -69,13 +77,16 @@ def transcribe(
         if lattices:
             results = saving_lattices(results, utterances, lattices, ready.system.frontend.info.hop_seconds)
         by_id = {done.id: done for done in results}
-    transcripts = [by_id[u.id] for u in utterances]
-    text = FORMATS["nbest" if nbest and form == Form.text else form](transcripts)
-    text = text.encode(errors="replace").decode()  # a message may quote a file name that is not text
-    if out:
-        OutFolder(out.parent).write_text(out.name, text)
-    else:
+        transcripts = [by_id[u.id] for u in utterances]
+        problems = list(dict.fromkeys([*problems, *(done.problem for done in transcripts if done.problem)]))
+        text = FORMATS["nbest" if nbest and form == Form.text else form](transcripts)
+        text = text.encode(errors="replace").decode()  # a message may quote a file name that is not text
+        if out:
+            if out.exists() and all(done.problem and not done.words for done in transcripts):
+                raise AsrError(*problems, f"nothing was transcribed, so {out} is left as it was")
+            OutFolder(out.parent, "transcribe").write_text(out.name, text)
+    if not out:
         sys.stdout.buffer.write(text.encode())
         sys.stdout.flush()
-    if problems := [*problems, *(done.problem for done in transcripts if done.problem)]:
-        raise AsrError(*dict.fromkeys(problems))
+    if problems:
+        raise AsrError(*problems)
