@@ -7,6 +7,7 @@ from dataclasses import replace
 from asr.config.schema import Config
 from asr.config.variants import Variant, as_text
 from asr.errors import AsrError
+from asr.experiment.ablation_phones import with_phone_tables
 from asr.experiment.ablation_table import compared, grid_plots
 from asr.experiment.preparation import Job
 from asr.experiment.repeats import joined, repeated, train_once
@@ -36,7 +37,7 @@ def summarise(
         for v in variants
     }
     result = AblationResult(base, results, compared(variants, runs), (), warnings)
-    return replace(result, notes=grid_plots(variants, result.rows, result.metric))
+    return with_phone_tables(replace(result, notes=grid_plots(variants, result.rows, result.metric)))
 
 
 def outcomes(ready: dict[str, Job], context: RunContext) -> Iterator[RunResult | str]:
@@ -50,6 +51,8 @@ def outcomes(ready: dict[str, Job], context: RunContext) -> Iterator[RunResult |
 
 def _attempt(job: Job, context: RunContext) -> RunResult | str:
     """The result, or what went wrong."""
+    if job.config.phone_confusions is None:
+        job = job._replace(config=job.config.model_copy(update={"phone_confusions": True}))
     try:
         return train_once(job, context, need_model=False)
     except AsrError as error:

@@ -102,7 +102,7 @@ def interval(score: Scores, *, level: float = 0.95) -> Interval:
     With several trainings it bounds their mean, and allows for their spread too.
     """
     tail, scores = _tail(level), _listed(score)
-    unit, labels = _units(scores[0].scripts, scores[0].speakers)
+    unit, labels = resampled_units(scores[0].scripts, scores[0].speakers)
     each, words = _totals(scores, labels)
     errors, total = each.mean(axis=0), words.sum()
     if np.count_nonzero(words) < 2:
@@ -127,17 +127,32 @@ def compare(a: Scores, b: Scores, *, level: float = 0.95, seed: int = 0, paired:
     `paired` says that a[i] and b[i] were trained with one seed, and so may share their luck.
     A comparison of methods is never surer than that of their mean outputs over speakers alone.
     """
-    tail, a, b = _tail(level), _listed(a), _listed(b)
+    a, b = _listed(a), _listed(b)
     _listed([a[0], b[0]])
     if paired and len(a) != len(b):
         raise AsrError(f"{len(a)} trainings cannot be paired with {len(b)}; give as many on each side")
-    unit, labels = _units(a[0].scripts, b[0].speakers | a[0].speakers)
+    unit, labels = resampled_units(a[0].scripts, b[0].speakers | a[0].speakers)
     (errors_a, words), (errors_b, _) = _totals(a, labels), _totals(b, labels)
+    return compare_counts(errors_a, errors_b, words, unit, level=level, seed=seed, paired=paired)
+
+
+def compare_counts(
+    errors_a: Array,
+    errors_b: Array,
+    words: Array,
+    unit: Unit,
+    *,
+    level: float = 0.95,
+    seed: int = 0,
+    paired: bool = False,
+) -> Comparison:
+    """`compare` for any kind of error: each side's (trainings, U) counts, among (U,) words or phones."""
+    tail, m, n = _tail(level), len(errors_a), len(errors_b)
     # Whole numbers, so that ties are exact.
-    changes, sizes = len(a) * errors_b.sum(axis=0) - len(b) * errors_a.sum(axis=0), len(a) * len(b) * words
+    changes, sizes = m * errors_b.sum(axis=0) - n * errors_a.sum(axis=0), m * n * words
     difference = math.copysign(percent(abs(int(changes.sum())), int(sizes.sum())), changes.sum())
     low, high, p_value = _permutation_test(changes, sizes, tail, seed)
-    result = Comparison(difference, low, high, p_value, unit, len(words), (len(a), len(b)))
+    result = Comparison(difference, low, high, p_value, unit, len(words), (m, n))
     if not result.of_methods or np.count_nonzero(words) < 2:
         return result
     variance, freedom = crossed([errors_b - errors_a] if paired else [-errors_a, errors_b], words)
@@ -188,7 +203,7 @@ def _tail(level: float) -> float:
     return (1 - level) / 2
 
 
-def _units(ids: Iterable[str], speakers: Mapping[str, str]) -> tuple[Unit, dict[str, str]]:
+def resampled_units(ids: Iterable[str], speakers: Mapping[str, str]) -> tuple[Unit, dict[str, str]]:
     """What is resampled, and each utterance's label under it."""
     labels = {id: speakers.get(id, id) for id in ids}
     if MIN_SPEAKERS <= len(set(labels.values())) < len(labels):
@@ -210,10 +225,12 @@ def _subset_sums(rows: Array, seed: int) -> Array:
     """Sums (S, 2) over every subset of rows (U, 2), or over the empty subset and random ones."""
     if len(rows) <= _MAX_EXACT_UNITS:
         return (np.arange(1 << len(rows))[:, None] >> np.arange(len(rows)) & 1) @ rows
+    rng, sums = np.random.default_rng(seed), np.zeros((_DRAWS, 2))
+    if len(rows) * _DRAWS <= 2 * _CHUNK_CELLS:
+        sums[1:] = rng.integers(2, size=(_DRAWS - 1, len(rows)), dtype=bool) @ rows
+        return sums
     # Equal rows are interchangeable, so only the number taken of each kind is drawn.
     kinds, copies = np.unique(rows, axis=0, return_counts=True)
-    rng = np.random.default_rng(seed)
-    sums = np.zeros((_DRAWS, 2))
     for chunk in np.array_split(sums[1:], 1 + _DRAWS * len(kinds) // _CHUNK_CELLS):
         chunk[:] = rng.binomial(copies, 0.5, (len(chunk), len(kinds))) @ kinds
     return sums
