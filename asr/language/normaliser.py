@@ -114,9 +114,11 @@ class Normaliser:
 
     def _lines(self, text: Text) -> Iterator[tuple[_Forms, list[str]]]:
         """A line in capitals keeps them, since some corpora are written so throughout."""
-        for number, typed in enumerate(lines_of(text)):
+        lines = lines_of(text)
+        dialogue = len(lines) > 2 and self._unspoken.is_dialogue(list(filter(str.strip, lines)))
+        for number, typed in enumerate(lines):
             if typed:
-                line = self._unspoken.remove(nfc(typed), starts_line=number > 0)
+                line = self._unspoken.remove(nfc(typed), starts_line=number > 0, dialogue=dialogue)
                 forms, runs = self._capitals if line.isupper() else self._mixed, line.split()
                 forms.seen.update(runs)
                 yield forms, runs

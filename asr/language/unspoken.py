@@ -1,7 +1,7 @@
 """Finding what a transcript holds besides speech: speaker labels and notes."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import regex
 
@@ -18,6 +18,7 @@ _NOTE = re.compile(f"{_BRACKETS}|(?P<round>{_ROUND})")
 _MAY_HAVE_ANY = re.compile(r"[\[【{<(（:：+]")
 _NAME = r"\p{Lu}[\p{L}\p{M}\d._'’-]{0,30}"
 _LABEL = regex.compile(rf"\s*(?:>>|-)?\s*([*@]?{_NAME}(?: (?:{_NAME}|#?\d+)){{0,2}}) ?[:：](?=\s|$)")
+_TURN = regex.compile(r"\s*(\p{L}[\w.'’-]{0,30}(?: [\w.'’-]{1,30}){0,2}) ?(?::(?=\s|$)|：)")
 _ROLE = re.compile(
     r"(?i)[*@]|.*\d|(speaker|spk|interviewe[re]|respondent|participant|moderator|narrator|host|guest|caller)\b"
 )
@@ -46,16 +47,23 @@ class Unspoken:
             for patterns in (rules.notes, rules.speaker_labels)
         )
 
-    def remove(self, line: str, *, starts_line: bool = True) -> str:
+    def is_dialogue(self, lines: Sequence[str]) -> bool:
+        """Whether names and colons start most lines, or one name starts several, in any script and case."""
+        if len(lines) < 2 or self._labels is not None or ":" in self._letters:
+            return False
+        names = [turn[1] for line in lines if (turn := _TURN.match(line))]
+        return len(names) > max(len(lines) / 2, 1) or len(names) > 2 * len(set(names))
+
+    def remove(self, line: str, *, starts_line: bool = True, dialogue: bool = False) -> str:
         if not (self._notes or self._labels or _MAY_HAVE_ANY.search(line)):
             return line
-        line = self._without_label(line) if starts_line else line
+        line = self._without_label(line, dialogue) if starts_line else line
         for pattern in self._notes or ():
             line = pattern.sub(lambda note: self._note(note[0]) if note[0] else "", line)
         if self._notes is None:
             before, line = line, _NOTE.sub(lambda m: self._note(m[0]) if self._is_note(m) else m[0], line)
             if starts_line and line != before and _NOTE.match(before.lstrip()):  # as in `[00:12] ANNA: ...`
-                line = self._without_label(line)
+                line = self._without_label(line, dialogue)
         return line
 
     def _note(self, note: str) -> str:
@@ -80,8 +88,10 @@ class Unspoken:
         known = self._closed and all(map(self._vocabulary.find, words))
         return len(words) <= LONGEST_ASIDE and not known
 
-    def _without_label(self, line: str) -> str:
-        if self._labels is None:
+    def _without_label(self, line: str, dialogue: bool) -> str:
+        if dialogue and (match := _TURN.match(line)):
+            match = None if self._vocabulary.find(f"{match[1]}:") else match
+        elif self._labels is None:
             match = _LABEL.match(line) if ":" in line or "：" in line else None
             match = match if match and self._is_label(match[1], line[match.end() :]) else None
         else:

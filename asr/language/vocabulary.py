@@ -13,6 +13,7 @@ UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khm
 LONGEST_WORD = 40
 """Characters. No longer stretch is looked up when a word is split."""
 _JOINTS = "-'’_:=·."
+_TURKISH = frozenset("ıİğĞ")
 _UNKNOWN_COST = 1000
 
 
@@ -23,7 +24,8 @@ def loose(word: str) -> str:
 
 
 def lower(word: str, language: str = "") -> str:
-    if language in ("tr", "az"):
+    """Turkish lowers I to ı. With no language, a word's other letters may show that it is Turkish."""
+    if language in ("tr", "az") or (not language and not _TURKISH.isdisjoint(word)):
         word = word.replace("I", "ı")
     return word.replace("İ", "i").lower()
 

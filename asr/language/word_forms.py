@@ -104,10 +104,16 @@ class WordForms:
         for start, stop in sorted(
             ((a, b) for a in starts for b in stops), key=lambda span: span[0] - span[1]
         ):
-            if fold(text[start:stop]) in self._words or self._vocabulary.find(text[start:stop]):
+            if fold(text[start:stop]) in self._words or self._is_known(text[start:stop]):
                 signed = set(_SIGNS) & set(text[:start] + text[stop:]) and _DIGIT.search(text)
                 return None if signed else (start, stop)
         return None
+
+    def _is_known(self, word: str) -> bool:
+        """A full stop ends the sentence, though CMUdict has `in.` and `no.` beside `in` and `no`."""
+        if len(word) > 2 and word[-1] == "." and word[:-1].isalpha() and "." not in self._letters:
+            return bool(self._vocabulary.find(word) and not self._vocabulary.find(word[:-1]))
+        return bool(self._vocabulary.find(word))
 
     def _spoken(self, text: str, changes: list[Change]) -> list[str]:
         if self._characters:
@@ -170,7 +176,9 @@ class WordForms:
         if self._rules.case == "keep":
             cased = word
         else:
-            cased = word if capitals and word.isupper() else nfc(lower(word, self._language))
+            cased = (
+                word if capitals and word.isupper() and "İ" not in word else nfc(lower(word, self._language))
+            )
         if found and (fold(found) != fold(cased) or not (capitals or found.isupper())):
             return found
         return cased
