@@ -40,7 +40,22 @@ def read_kaldi(folder: Path, reading: Reading) -> list[Utterance]:
         if text and key in text:
             utterance = replace(utterance, origin=text[key][0], words=words_of(text[key][1]))
         joined.append(utterance)
-    return joined
+    return _with_ctm_sources(joined, folder / "reco2file_and_channel", reading)
+
+
+def _with_ctm_sources(utterances: list[Utterance], path: Path, reading: Reading) -> list[Utterance]:
+    """As in Kaldi, the channel is a name for scoring, and does not choose the audio."""
+    if not path.is_file():
+        return utterances
+    table, sources = reading.table(path), {}
+    for key, (origin, value) in table.items():
+        if len(fields := value.split()) == 2:
+            sources[key] = fields[0], fields[1]
+        else:
+            reading.report(origin, "expected `recording file channel`")
+    for key in sorted({u.recording or u.id for u in utterances if not u.audio.absent} - table.keys()):
+        reading.report(path, f"the recording '{key}' is not listed; add it, or remove this file")
+    return [replace(u, ctm_source=sources.get(u.recording or u.id)) for u in utterances]
 
 
 def _listed(folder: Path, reading: Reading) -> tuple[str, dict[str, Utterance]]:

@@ -73,6 +73,8 @@ class Utterance:
     content: str = ""
     """Duration, the file's sample rate and a digest of the audio. `survey` fills these three in."""
     features: StoredFeatures | None = None
+    ctm_source: tuple[str, str] | None = None
+    """The file and channel that CTM lines name, where the corpus has its own names for them."""
     gain: float = 0.0
     """The dB by which its audio is amplified before features are taken."""
     voice: int = 0

@@ -6,7 +6,7 @@ from asr.errors import AsrError, some
 from asr.experiment.description import Description
 from asr.experiment.inputs import Inputs, SpeechSet
 from asr.experiment.lexicons import lexicon_warnings
-from asr.search.compile import refuse_too_large
+from asr.search.size import refuse_too_large
 from asr.text import fold
 
 
@@ -19,7 +19,7 @@ def audit(inputs: Inputs) -> list[str]:
     if not inputs.language.fixed:
         known |= {fold(word) for u in train for word in u.words or ()}
     if lm:
-        refuse_too_large(lm)
+        refuse_too_large(lm, inputs.lexicon)
     if not any(u.words for u in train):
         raise AsrError("the training transcripts are all empty; check the text of the training set")
     for name, speech in sets.items():

@@ -45,7 +45,8 @@ def write_alignments(
         if any(done.words or not done.problem for done in group):
             with out.writing(grids[name]) as path:
                 write_textgrid(path, group, _length(group))
-        words[name], phones[name] = as_ctm(group), as_ctm(group, phones=True)
+        source = group[0].utterance.ctm_source or (name, "")
+        words[*source, name], phones[*source, name] = as_ctm(group), as_ctm(group, phones=True)
         for done in group:
             own = list(_numbered(done))
             rows += [_fit_row(key, done, part) for key, part in own]

@@ -27,7 +27,7 @@ def as_nbest(transcripts: Iterable[Transcript]) -> str:
 def as_ctm(transcripts: Iterable[Transcript], phones: bool = False) -> str:
     """Sorted by recording, channel and time, as sclite needs. Channels are counted from 1."""
     rows = [
-        (done.recording, (done.utterance.audio.channel or 0) + 1, interval)
+        (*_ctm_source(done), interval)
         for done in transcripts
         for interval in (done.phones if phones else done.words)
     ]
@@ -36,6 +36,10 @@ def as_ctm(transcripts: Iterable[Transcript], phones: bool = False) -> str:
         + ("\n" if confidence is None else f" {confidence:.3f}\n")
         for name, channel, (text, start, end, confidence) in sorted(rows, key=lambda r: (*r[:2], r[2].start))
     )
+
+
+def _ctm_source(done: Transcript) -> tuple[str, str]:
+    return done.utterance.ctm_source or (done.recording, str((done.utterance.audio.channel or 0) + 1))
 
 
 def as_json(transcripts: Iterable[Transcript]) -> str:

@@ -11,6 +11,8 @@ from asr.corpus.read import read_corpus
 from asr.corpus.stored import read_features
 from asr.corpus.survey import survey
 from asr.errors import AsrError
+from asr.inference.results import Interval, Segment, Transcript
+from asr.report.transcripts import as_ctm
 
 LHOTSE = {"sampling_rate": 16000, "duration": 1}
 LISTS = {
@@ -77,3 +79,13 @@ def test_lone_matrices_and_ranges_in_feats_scp(put, tmp_path, place, expected):
             read_features(utterance.features)
     else:
         assert_array_equal(read_features(utterance.features), expected)
+
+
+def test_reco2file_and_channel_names_ctm_lines(put, tmp_path):
+    put("wav.scp", "r1 a.wav\nr2 b.wav\n"), put("segments", "u1 r1 0 1\nu2 r2 0 1\n")
+    put("reco2file_and_channel", "r1 call B\nr2 call A\n")
+    done = [Transcript(u, (Segment(0, 1, None, (Interval(u.id, 0, 1),)),)) for u in read_corpus(tmp_path)]
+    assert as_ctm(done) == "call A 0.000 1.000 u2\ncall B 0.000 1.000 u1\n"
+    put("reco2file_and_channel", "r1 call B\n")
+    with pytest.raises(AsrError, match="'r2' is not listed"):
+        read_corpus(tmp_path)
