@@ -10,6 +10,7 @@ from asr.cli.options import (
     Channel,
     Corpus,
     Jobs,
+    Language,
     LexiconFile,
     ModelFile,
     Part,
@@ -24,6 +25,7 @@ def align(
     corpus: Corpus,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the TextGrids and tables go.")],
     lexicon: LexiconFile = None,
+    language: Language = None,
     g2p: UseG2p = None,
     part: Part = None,
     channel: Channel = None,
@@ -40,7 +42,9 @@ def align(
     from asr.text import fold
 
     with progress.shown(), reserved(out):
-        ready = load(model, plugins=plugins or (), jobs=jobs).using(lexicon=lexicon, g2p=g2p)
+        ready = load(model, plugins=plugins or (), jobs=jobs).using(
+            lexicon=lexicon, language=language, g2p=g2p
+        )
         utterances = read_corpus(
             corpus, part=part, channel=channel, allow_commands=allow_commands, need_text=False
         )

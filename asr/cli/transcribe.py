@@ -7,7 +7,17 @@ from typing import Annotated
 
 import typer
 
-from asr.cli.options import AllowCommands, Channel, Jobs, LexiconFile, ModelFile, Part, Plugins, UseG2p
+from asr.cli.options import (
+    AllowCommands,
+    Channel,
+    Jobs,
+    Language,
+    LexiconFile,
+    ModelFile,
+    Part,
+    Plugins,
+    UseG2p,
+)
 from asr.errors import AsrError
 
 
@@ -36,6 +46,7 @@ def transcribe(
     ] = None,
     loop: Annotated[bool, typer.Option("--loop", help="Let an utterance be several of --words.")] = False,
     lexicon: LexiconFile = None,
+    language: Language = None,
     g2p: UseG2p = None,
     nbest: Annotated[int, typer.Option(min=0, metavar="N", help="Also give the N best word strings.")] = 0,
     lattices: Annotated[Path | None, typer.Option(metavar="DIR", help="Write HTK lattices here.")] = None,
@@ -69,7 +80,7 @@ def transcribe(
         if out:
             OutFolder(out.parent, "transcribe").claim([out.name])
         ready = load(model, plugins=plugins or (), jobs=jobs).using(
-            lm=lm, words=words, loop=loop, lexicon=lexicon, g2p=g2p
+            lm=lm, words=words, loop=loop, lexicon=lexicon, language=language, g2p=g2p
         )
         wanted = Wanted(form != Form.text, nbest, bool(lattices), word_graph_of(rescore) if rescore else None)
         utterances, problems = gather(audio, channel, part=part, allow_commands=allow_commands)
