@@ -6,14 +6,13 @@ from typing import Annotated
 
 import typer
 
-from asr.cli.options import Plugins
+from asr.cli.options import Language, Plugins
 from asr.cli.score import (
     AsJson,
     CaseSensitive,
     Costs,
     Fold,
     Ids,
-    Language,
     Reference,
     TextModel,
     Utt2spk,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from asr.cli.options import Plugins
+from asr.cli.options import Language, Plugins
 from asr.errors import AsrError, some
 
 if TYPE_CHECKING:
@@ -35,9 +35,6 @@ Fold = Annotated[
 CaseSensitive = Annotated[bool, typer.Option("--case-sensitive", help="Tell cases apart, as for phones.")]
 Verbatim = Annotated[
     bool, typer.Option("--verbatim", help="Score the text as it stands, as jiwer and sclite do.")
-]
-Language = Annotated[
-    str | None, typer.Option(metavar="CODE", help="Of the text, such as en, so that numerals are spelt out.")
 ]
 TextModel = Annotated[
     Path | None,
