@@ -21,6 +21,7 @@ _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "[": "{[}",  # at the start of a row it would be read as an argument of \\
     "*": "{*}",
     "±": r"$\pm$",
+    "≤": r"$\le$",
 }
 _LEVELS = (ALPHA, 0.01, 0.001)
 _KINDS = {"S": "substitutions", "D": "deletions", "I": "insertions"}
@@ -69,7 +70,7 @@ def table(
 def _key(rows: Sequence[Row], decimals: int) -> str:
     baselines = list(dict.fromkeys(row.baseline for row in rows if row.p_holm is not None))
     against = baselines[0] if len(baselines) == 1 else "the baseline at the same point of the grid"
-    marks = ", ".join(f"{'*' * count} p <= {level}" for count, level in enumerate(_LEVELS, 1))
+    marks = ", ".join(f"{'*' * count} p ≤ {level}" for count, level in enumerate(_LEVELS, 1))
     sizes: dict[str, list[float]] = {}
     for row in rows:
         if row.detectable is not None:

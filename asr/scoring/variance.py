@@ -11,19 +11,15 @@ from asr.arrays import Array
 def crossed(groups: Sequence[Array], words: Array) -> tuple[float, float]:
     """The variance of a sum of mean rates, and its degrees of freedom. Each group is (trainings, U) errors.
 
-    Trainings and speakers are crossed random effects, as readers and cases are in Obuchowski and Rockette's
-    test, with the degrees of freedom of Hillis (2007). The variance over trainings and that over speakers
-    both hold the noise of one training on one speaker, so it is taken out of the second.
+    Trainings and speakers are crossed random effects, and this is the variance in Clark's min F' (1973).
+    Both of its parts hold the noise of one training on one speaker. Counting that twice errs on the safe
+    side, and steadies an estimate that rests on few trainings.
     """
-    trainings = [(over_trainings(group, words), len(group) - 1) for group in groups]
-    speakers = jackknife(np.sum([group.mean(axis=0) for group in groups], axis=0), words)
-    noise = sum(
-        jackknife(errors, words) / (len(group) * (len(group) - 1))
-        for group in groups
-        for errors in group - group.mean(axis=0)
-    )
-    variance = sum(part for part, _ in trainings) + max(speakers - noise, 0.0)
-    return variance, min(satterthwaite(variance, trainings), len(words) - 1)
+    parts = [(over_trainings(group, words), len(group) - 1) for group in groups]
+    errors = np.sum([group.mean(axis=0) for group in groups], axis=0)
+    parts.append((jackknife(errors, words), len(words) - 1))
+    variance = sum(part for part, _ in parts)
+    return variance, satterthwaite(variance, parts)
 
 
 def jackknife(errors: Array, words: Array) -> float:

@@ -18,14 +18,13 @@ def scores(errors):
     return [score(references, {f"u{s}": ["a"] * (WORDS - e) for s, e in enumerate(row)}) for row in errors]
 
 
-def test_the_variance_is_that_of_the_two_way_analysis_of_variance():
+def test_the_variance_gives_min_f_of_the_tests_by_training_and_by_speaker():
     rng = np.random.default_rng(0)
-    table = rng.normal(size=(4, 9)) + rng.normal(size=(4, 1)) + 3 * rng.normal(size=9)
-    rows, columns = table.mean(axis=1), table.mean(axis=0)
-    trainings, speakers = 9 * rows.var(ddof=1), 4 * columns.var(ddof=1)
-    residual = ((table - rows[:, None] - columns + table.mean()) ** 2).sum() / (3 * 8)
-    variance, _ = crossed([table], np.ones(9))
-    assert variance == pytest.approx((trainings + speakers - residual) / 36)
+    table = 2 + rng.normal(size=(4, 9)) + rng.normal(size=(4, 1)) + 3 * rng.normal(size=9)
+    f1, f2 = (stats.ttest_1samp(table.mean(axis=axis), 0).statistic ** 2 for axis in (1, 0))
+    variance, freedom = crossed([table], np.ones(9))
+    assert table.mean() ** 2 / variance == pytest.approx(f1 * f2 / (f1 + f2))
+    assert freedom == pytest.approx((f1 + f2) ** 2 / (f1**2 / 8 + f2**2 / 3))
 
 
 @pytest.mark.parametrize(("paired", "oracle"), [(True, stats.ttest_rel), (False, stats.ttest_ind)])
