@@ -19,6 +19,7 @@ from asr.experiment.language import LanguageSource, read_language_source
 from asr.experiment.lexicons import read_lexicons
 from asr.experiment.transcripts import normalised, refuse_unspelt
 from asr.language.lexicon import Lexicon, Pronunciation
+from asr.language.pipeline import TextPipeline
 from asr.language.text_changes import TextChanges
 from asr.runtime.cache import cache_folder
 from asr.runtime.context import RunContext
@@ -52,10 +53,9 @@ class Inputs:
     @cached_property
     def training_lexicon(self) -> Lexicon:
         """The user's with guesses at the training words that it lacks, or else the words as spelt."""
-        words = sorted({word for u in self.train.utterances for word in u.words or ()})
         if self.lexicon is None:
-            return self.language.text.lexicon_for(words, Lexicon(()))
-        spoken = set(map(fold, words))
+            return _spelt(self.train, self.language.text)
+        spoken = {fold(word) for u in self.train.utterances for word in u.words or ()}
         return self.lexicon.updated([p for p in self.guesses if fold(p.word) in spoken])
 
     def reference(self, utterance: Utterance) -> tuple[str, ...]:
@@ -133,9 +133,10 @@ def read_inputs(config: Config, context: RunContext) -> Inputs:
         check_plan(config, rate)
     if problems or train is None or language is None:
         raise AsrError(*problems)
-    train = _without_blanks(_as_spoken(train, "train", language))
-    dev_set = dev_set and _as_spoken(dev_set, "dev", language)
-    test_sets = {name: _as_spoken(speech, name, language) for name, speech in test_sets.items()}
+    train = _without_blanks(_as_spoken(train, "train", language.text, lexicon))
+    known = lexicon or _spelt(train, language.text)  # so that STRASSE in a test set finds straße
+    dev_set = dev_set and _as_spoken(dev_set, "dev", language.text, known)
+    test_sets = {name: _as_spoken(speech, name, language.text, known) for name, speech in test_sets.items()}
     if lexicon is None and config.train and config.train[0].name != "whole_word":
         refuse_unspelt(train.utterances, language.text)
     words = chain(*(u.words or () for u in train.utterances), language.given.words if language.given else ())
@@ -143,8 +144,12 @@ def read_inputs(config: Config, context: RunContext) -> Inputs:
     return Inputs(train, dev_set, test_sets, lexicon, language, rate, lexicon_path, guesses)
 
 
-def _as_spoken(speech: SpeechSet, name: str, language: LanguageSource) -> SpeechSet:
-    normaliser = language.text.normaliser(language.lexicon)
+def _spelt(train: SpeechSet, text: TextPipeline) -> Lexicon:
+    return text.lexicon_for(sorted({word for u in train.utterances for word in u.words or ()}), Lexicon(()))
+
+
+def _as_spoken(speech: SpeechSet, name: str, text: TextPipeline, lexicon: Lexicon | None) -> SpeechSet:
+    normaliser = text.normaliser(lexicon)
     spoken = partial(normalised, normaliser=normaliser, training=name == "train")
     utterances, unusable = (
         list(map(spoken, speech.utterances)),

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import regex
 
-from asr.text import fold, nfc
+from asr.text import fold
 
 UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]")
 """A character of a script that is written without spaces between words."""
@@ -15,12 +15,6 @@ LONGEST_WORD = 40
 _JOINTS = "-'’_:=·."
 _TURKISH = frozenset("ıİğĞ")
 _UNKNOWN_COST = 1000
-
-
-def loose(word: str) -> str:
-    """A key that also ignores what changes with letter case: ß against ss, and the dots of Turkish i."""
-    key = fold(word)
-    return key if key.isascii() else nfc(key.casefold().replace("i\u0307", "i").replace("ı", "i"))
 
 
 def lower(word: str, language: str = "") -> str:
@@ -47,13 +41,19 @@ class Vocabulary:
 
     @cached_property
     def _loose(self) -> dict[str, str]:
-        return {loose(word): word for word in reversed(self._exact)}
+        return {key: word for word in reversed(self._exact) for key in self._loose_keys(word)}
+
+    def _loose_keys(self, word: str) -> list[str]:
+        """These also ignore what changes with letter case: ß against ss, and which i a capital I is."""
+        lowered = [lower(word, self._language), *[lower(word, "tr")] * ("I" in word)]
+        return [fold(key.casefold()) for key in lowered]
 
     def find(self, word: str) -> str | None:
         """The word as the lexicon spells it."""
         if word in self._exact:
             return word
-        return self._lowered.get(fold(lower(word, self._language))) or self._loose.get(loose(word))
+        found = self._lowered.get(fold(lower(word, self._language)))
+        return found or next(filter(None, map(self._loose.get, self._loose_keys(word))), None)
 
     def split_at_joints(self, word: str) -> list[str] | None:
         """`twenty-seven` or `l'vin` as the fewest words of the lexicon. A joint may belong to either side.

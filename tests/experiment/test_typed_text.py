@@ -67,3 +67,10 @@ def test_numerals_alone_are_refused_with_the_remedy(retyped):
 def test_bad_rules_are_refused(text, problem):
     with pytest.raises(AsrError, match=problem):
         load_config({"corpus": "demo", "text": text})
+
+
+def test_with_no_lexicon_a_reference_finds_the_training_spelling(retyped):
+    corpus = retyped(lambda words: "straße ırmak")
+    test = corpus["test"] / "text"
+    test.write_text(test.read_text("utf-8").replace("straße ırmak", "STRASSE, Irmak."), "utf-8")
+    assert asr.check({"corpus": corpus})[1].tests["test"].utterances[0].words == ("straße", "ırmak")

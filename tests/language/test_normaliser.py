@@ -52,6 +52,7 @@ def test_with_no_settings_and_no_lexicon(typed, spoken):
         ("研究生命，起源x。", "研究 研究生 生命 起源", "研究 生命 起源 x"),
         ("Mr. U.S. 7", "mr. u s 7", "mr. u s 7"),
         ("Come in. a. b.", "come in in. a a. b", "come in a. b"),
+        ("Irmak sik ışık", "ırmak sık IŞIK", "ırmak sik IŞIK"),
         ("Zed: go (five) (foo)", "go five", "go five"),
         ("Go: five london", "GO FIVE London", "go five London"),
         ("во́лос", "волос", "волос"),
