@@ -15,7 +15,7 @@ from asr.experiment.results import RunResult
 from asr.experiment.screening import screen
 from asr.experiment.set_confusions import count_outcomes
 from asr.experiment.speaker_groups import regrouped
-from asr.experiment.tuning import DEV_SECONDS, hold_out, tune
+from asr.experiment.tuning import DEV_SECONDS, hold_out, tune, with_unseen_text
 from asr.phones.notes import phone_error_notes
 from asr.runtime.context import RunContext
 from asr.runtime.digest import digest, source_digest
@@ -105,8 +105,10 @@ def _tuned(
         else:
             modelled = train.originals() if config.corpus.train.copies == "frontend" else train
             forgetful, speakers, others = hold_out(replace(trained, decode=config.decode), modelled)
-            candidate = language.attach(forgetful, others, system.lm.words if system.lm else ())
-            recogniser = Recogniser(candidate, graph()) if language.fixed else Recogniser.of(candidate)
+            unseen = with_unseen_text(language, forgetful, modelled.utterances, others)
+            recogniser = (
+                Recogniser.of(unseen) if unseen else Recogniser(language.attach(forgetful, others), graph())
+            )
         return tune(recogniser, speakers, train.context, language, inputs.training_lexicon)
 
     weights, seconds = train.context.store.fetch(

@@ -9,9 +9,12 @@ import numpy as np
 from asr.acoustic.estimate import reestimate
 from asr.acoustic.stats import Moments
 from asr.arrays import Array
+from asr.config.schema import LmConfig
 from asr.corpus.utterance import Utterance
 from asr.experiment.language import LanguageSource
+from asr.language.estimate import MAX_ORDER
 from asr.language.lexicon import Lexicon
+from asr.language.memorised import overlap
 from asr.runtime.context import RunContext
 from asr.runtime.progress import track
 from asr.search.alignment import Alignment
@@ -25,8 +28,11 @@ from asr.system.system import UNTUNED_LM_WEIGHT, System
 from asr.training.trainer import count_best_path
 
 WEIGHT_STEPS = 2 ** (np.arange(-4, 5) / 4)
-MOST_ROUNDS, SCOUTING_SHARE = 3, 0.3
-WORD_PENALTIES = np.array([-3.0, -2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0])
+MOST_ROUNDS, SCOUTING_SHARE, HIGHEST_WEIGHT = 4, 0.3, 1000.0
+WORD_PENALTIES = np.array([-3.0, -2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 3.0])
+FEWEST_WORDS, SHORTFALL_COST = 0.9, 0.1
+"""Each word by which the hypotheses fall short of that share of the reference costs this much of an error.
+Where unknown words bring the WER near 100%, saying nothing would otherwise be the best setting."""
 DEV_SECONDS = 1200.0
 
 
@@ -48,6 +54,24 @@ def hold_out(system: System, data: Dataset) -> tuple[System, list[Speaker], list
     variances = gmm.variances * forgotten.variances / known.variances
     forgetful = system.with_gmm(replace(forgotten, means=means, variances=variances))
     return forgetful, held.speakers(data), [u for u in data.utterances if u not in held]
+
+
+def with_unseen_text(
+    language: LanguageSource, system: System, train: Sequence[Utterance], others: Sequence[Utterance]
+) -> System | None:
+    """With a language model to which the held-out sentences and words are as new as a test set's will be.
+
+    None if the user's own is such a model. One that has memorised the training text is stood in for by a
+    model of the same order, estimated from the `others`.
+    """
+    vocabulary: Sequence[str] = ()
+    if language.given is not None and language.text.unit == "word":
+        shared = overlap(language.given, {language.reference(u, system.lexicon) for u in train})
+        if shared.memorised:
+            vocabulary = () if shared.is_most_of_model else language.given.words
+            config = LmConfig(text="train", order=min(shared.order, MAX_ORDER))
+            language = replace(language, config=config, given=None, path=None)
+    return None if language.fixed else language.attach(system, others, vocabulary)
 
 
 def tune(
@@ -78,7 +102,7 @@ def tune(
             inside = len(steps) == 1 or 0 < i < len(steps) - 1
             if left and not inside:
                 break
-        weight, penalty = round(float(weight * steps[i]), 2), float(penalties[j])
+        weight, penalty = round(min(float(weight * steps[i]), HIGHEST_WEIGHT), 2), float(penalties[j])
         if inside:
             break
     return weight, penalty
@@ -98,14 +122,15 @@ def error_surface(
 
     def count_errors(speaker: Speaker) -> Array:
         references = [language.reference(u, lexicon) for u in speaker.utterances]
-        errors = np.zeros(shape)
+        errors, words = np.zeros(shape), np.zeros(shape)
         errors_of = cache(lambda ref, hyp: language.score({"": ref}, {"": hyp}, {}).errors)
         for part in recogniser.recognise(Speech(speaker, store), lattice=True).passes[-1]:
             trellis, places = part.found.trellis, part.speech.places
             for i, j in np.ndindex(shape):
                 found = trellis.best(trellis.scores(weights.item(i), penalties.item(j))).transcripts()
                 errors[i, j] += sum(map(errors_of, (references[u] for u in places), found))
-        return errors
+                words[i, j] += sum(map(len, found))
+        return errors + SHORTFALL_COST * np.maximum(FEWEST_WORDS * sum(map(len, references)) - words, 0)
 
     results = track(context.pool.map(count_errors, speakers), "tuning", len(speakers))
     return _smoother(len(weights)) @ sum(results, np.zeros(shape)) @ _smoother(len(penalties)).T

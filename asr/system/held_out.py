@@ -1,5 +1,6 @@
 """Training speech that stands in for a dev set. Stages that could not forget it do not learn from it."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,10 @@ MOST_SECONDS, SHARE = 600.0, 0.12
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Whole speakers, or utterances if there are fewer than eight speakers. Copies go with their source."""
+    """Whole speakers, or utterances if there are under eight speakers or one is too large to spare.
+
+    Copies go with their source.
+    """
 
     ids: frozenset[str]
     seconds: float
@@ -23,7 +27,10 @@ class HeldOut:
     def of(cls, data: Dataset) -> "HeldOut":
         originals = list({(u.source or u).id: u.source or u for u in data.utterances}.values())
         units = group_speakers(originals)
-        if len({unit.name for unit in units}) < 8:
+        sizes = Counter[str]()
+        for unit in units:
+            sizes[unit.name] += round(unit.seconds)
+        if len(sizes) < 8 or max(sizes.values()) > 2 * SHARE * sizes.total():
             units = [Speaker(u.id, (u,)) for u in originals]
         seconds = min(MOST_SECONDS, SHARE * sum(u.seconds for u in originals))
         names = {unit.name for unit in spread(units, seconds, data.context.seed)}
