@@ -1,6 +1,7 @@
 """`asr g2p`: pronounce words, guessing those that a lexicon lacks."""
 
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -30,21 +31,22 @@ def g2p(
     from asr.inference import pronouncing
     from asr.language.g2p.guesses import lexicon_text
     from asr.runtime import progress
-    from asr.runtime.out_folder import OutFolder
+    from asr.runtime.out_folder import out_file
+    from asr.runtime.suffixes import check_suffix
 
     if out:
-        OutFolder(out.parent).claim([out.name])
-    with progress.shown():
+        check_suffix(out, [".txt", ".dict"])
+    with progress.shown(), out_file(out, "g2p") if out else nullcontext() as temporary:
         found = pronouncing.g2p(source, words, nbest, keep_stress=keep_stress, plugins=plugins or ())
-    text = lexicon_text([entry for own in found.values() for entry in own], probabilities=nbest > 1)
-    if left := [word for word, own in found.items() if not own]:
-        problem = (
-            f"{len(left)} words cannot be guessed from {source}: {some(left)}; add words like them to it"
-        )
-        if not text:
-            raise AsrError(at(words, None, problem))
-        print(f"warning: {problem}", file=sys.stderr)
-    if out:
-        OutFolder(out.parent).write_text(out.name, text)
-    else:
+        text = lexicon_text([entry for own in found.values() for entry in own], probabilities=nbest > 1)
+        if left := [word for word, own in found.items() if not own]:
+            problem = (
+                f"{len(left)} words cannot be guessed from {source}: {some(left)}; add words like them to it"
+            )
+            if not text:
+                raise AsrError(at(words, None, problem))
+            print(f"warning: {problem}", file=sys.stderr)
+        if temporary:
+            temporary.write_text(text, encoding="utf-8", newline="")
+    if not out:
         sys.stdout.write(text)

@@ -34,7 +34,7 @@ class Summary:
 def write_alignments(
     transcripts: Iterator[Transcript], utterances: Sequence[Utterance], folder: Path
 ) -> Summary:
-    """Each recording's TextGrid is written as soon as its utterances are done."""
+    """Each recording's results are let go as soon as its utterances are done, which bounds memory."""
     expected = Counter(u.recording or u.id for u in utterances)
     # Only an earlier alignment of the same recordings is cleared away.
     out, summary = OutFolder(folder, f"align-{digest(sorted(expected))}"), Summary()

@@ -9,6 +9,8 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 @pytest.mark.parametrize("page", ["using-models.md", "formats.md"])
 def test_the_python_examples_run(page, model, whole_words, spoken, tmp_path, monkeypatch, capsys):
+    if page == "formats.md":
+        pytest.importorskip("hmmlearn")
     monkeypatch.chdir(tmp_path)
     model.save("model.asr")
     whole_words.save("whole_words.asr")

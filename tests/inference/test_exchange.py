@@ -109,6 +109,7 @@ def test_overlong_utterances_are_refused(exported):
 
 
 def test_hmmlearn_finds_the_same_likelihood(whole_words, spoken):
+    pytest.importorskip("hmmlearn")
     word = whole_words.align(spoken[1].samples, spoken[1].words, whole_words.rate).words[0]
     frames = whole_words.features(spoken[1].samples, whole_words.rate)[
         round(word.start * 100) : round(word.end * 100)
@@ -125,6 +126,7 @@ def test_hmmlearn_finds_the_same_likelihood(whole_words, spoken):
 
 
 def test_models_come_back_from_hmmlearn(whole_words, model, spoken, tmp_path):
+    pytest.importorskip("hmmlearn")
     hmms, rate = whole_words.to_hmmlearn(), whole_words.rate
     whole_words.from_hmmlearn(hmms).save(tmp_path / "back.asr")
     back = asr.load(tmp_path / "back.asr")

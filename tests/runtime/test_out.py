@@ -24,6 +24,7 @@ COMMANDS = {
     "align": ["align", "model.asr", "corpus", "--out", "aligned"],
     "features": ["features", "model.asr", "corpus", "--out", "feats"],
     "adapt": ["adapt", "model.asr", "corpus", "--out", "me.asr"],
+    "g2p": ["g2p", "model.asr", "text.txt", "--out", "lexicon.txt"],
     "run": ["run", "demo", "--out", "run"],
     "ablate": ["ablate", "demo", "--set", "ablate={grid: {decode.beam: [9, 10]}}", "--out", "ablation"],
     "classify": ["classify", "demo", "--out", "classes"],

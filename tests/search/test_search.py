@@ -133,7 +133,7 @@ def test_max_active_narrows_the_beam():
 
 
 def test_viterbi_and_baum_welch_equal_hmmlearn():
-    from hmmlearn.hmm import GMMHMM
+    GMMHMM = pytest.importorskip("hmmlearn.hmm").GMMHMM
 
     rng, size, mix, dim = np.random.default_rng(0), 4, 3, 5
     hmm = GMMHMM(size, mix, n_iter=1, init_params="")
