@@ -10,6 +10,7 @@ h -> ∅ / # _
 
 import csv
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from asr.errors import AsrError, at
@@ -20,14 +21,16 @@ Row = tuple[str, str, str, str]
 
 _ARROWS, _SILENT = {"->", "→", "=>"}, {"∅", "-"}
 _HEADER = re.compile(r"(?i)graphemes?|letters?|orth|orthography|spelling")
+_PHONES = re.compile(r"(?i)ipa|phon|phones?|phonemes?|sounds?|pronunciation")
 _CONTEXT_ITEM = re.compile(r"\[([^\]]+)\]|\{([^}]+)\}")
 
 
 def read_spelling_table(path: Path) -> tuple[Row, ...]:
     classes: dict[str, list[str]] = {}
     rows: dict[tuple[str, str, str], tuple[str, int]] = {}
-    for number, line in read_lines(path):
-        fields = _fields(nfc(line), path.suffix.lower() == ".csv")
+    is_sheet = path.suffix.lower() in (".csv", ".tsv")
+    for number, line in _sheet_lines(path) if is_sheet else read_lines(path):
+        fields = re.sub(r"(->|→|=>)", r" \1 ", nfc(line)).split()
         if not fields or fields[0].startswith("#") or (not rows and _HEADER.fullmatch(fields[0])):
             continue
         try:
@@ -47,10 +50,28 @@ def read_spelling_table(path: Path) -> tuple[Row, ...]:
     return tuple((letters, phones, before, after) for (letters, before, after), (phones, _) in rows.items())
 
 
-def _fields(line: str, is_csv: bool) -> list[str]:
-    if is_csv:
-        line = " ".join(next(csv.reader([line[:10_000]], delimiter=";" if ";" in line else ","), []))
-    return re.sub(r"\s*(->|→|=>)\s*", r" \1 ", line).split()
+def _sheet_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """A spreadsheet's rows as lines of the plain form. A header says which columns to take."""
+    lines = [line for _, line in read_lines(path)]
+    delimiter = max("\t;,", key=lambda mark: sum(mark in line for line in lines))
+    try:
+        rows = [
+            [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter), [])] for line in lines
+        ]
+    except csv.Error as error:
+        raise AsrError(at(path, None, f"cannot be read as a table ({error}); save it as CSV")) from None
+    first, columns = 0, None
+    for number, cells in enumerate(rows, 1):
+        named = [[i for i, cell in enumerate(cells) if name.fullmatch(cell)] for name in (_HEADER, _PHONES)]
+        if all(named):
+            first, columns = number, [places[0] for places in named]
+            break
+    for number, cells in enumerate(rows[first:], first + 1):
+        chosen = ["".join(cells[i : i + 1]) for i in columns] if columns else list(filter(None, cells))
+        if any(chosen) and not chosen[0].startswith("#") and (len(chosen) > 2 or len(chosen[0].split()) != 1):
+            remedy = "head the columns `letters` and `phones`"
+            raise AsrError(at(path, number, f"expected letters with no spaces, and then phones; {remedy}"))
+        yield number, " ".join(chosen)
 
 
 def _class_name(fields: list[str]) -> str:

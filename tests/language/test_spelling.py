@@ -42,7 +42,11 @@ def test_a_table_of_digraphs_and_rules(saved, word, phones):
 
 @pytest.mark.parametrize(
     ("text", "name"),
-    [("\ufeffGrapheme\tIPA\r\nng\tŋ\r\n\r\nx\tk s", "t.tsv"), ('Orth,Phon\nng,ŋ\n,\nx,"k s"\n', "t.csv")],
+    [
+        ("\ufeffGrapheme\tIPA\r\nng\tŋ\r\n\r\nx\tk s", "t.tsv"),
+        ("My table\nIPA;Notes;Letters\nŋ;rare;ng\nk s;;x", "t.csv"),
+        ('Orth,Phon\nng,ŋ\n,\nx,"k s"\n', "t.csv"),
+    ],
 )
 def test_tables_as_spreadsheets_save_them(saved, text, name):
     assert read_spelling_table(saved(text, name)) == (("ng", "ŋ", "", ""), ("x", "k s", "", ""))
