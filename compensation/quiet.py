@@ -8,6 +8,7 @@ from asr.arrays import Array
 from asr.errors import AsrError
 from asr.system.affine import stack_frames
 from asr.system.frames import Batch, FrameInfo
+from asr.system.silence import repeats
 
 QUIET_SHARE = 0.1
 
@@ -17,9 +18,10 @@ def quietest(levels: Array, share: float = QUIET_SHARE) -> Array:
 
     Digital silence, whose frames all have the same lowest level, says nothing of the noise and is skipped.
     """
-    order = np.argsort(levels, kind="stable")
-    silent = int((levels == levels[order[0]]).sum())
-    order = order[silent:] if 1 < silent < len(order) else order
+    order, silent = np.argsort(levels, kind="stable"), repeats(levels)
+    silent[:-1] |= silent[1:]
+    silent &= levels == levels[order[0]]
+    order = order if silent.all() else order[~silent[order]]
     return order[: math.ceil(share * len(order))]
 
 

@@ -29,6 +29,7 @@ from asr.inference.swapping import Language, with_language, with_lexicon, word_g
 from asr.inference.transcriber import Transcriber, Wanted
 from asr.runtime.display import Summarised, Summary
 from asr.runtime.pool import Threads
+from asr.segmentation.conditioning import levelled
 from asr.segmentation.recordings import Recordings
 from asr.system.model_file import load_system, save_system
 from asr.system.recogniser import Recogniser
@@ -141,7 +142,8 @@ class Model(Summarised):
     def features(self, audio: Audio, rate: int | None = None) -> Array:
         """(frames, dimensions) as the model sees them before any adaptation."""
         utterance, dispatcher = self._one(audio, rate)
-        speech = dispatcher.recordings.speech([utterance])
+        (ready,) = levelled([utterance], dispatcher.recordings, self._pool)
+        speech = dispatcher.recordings.speech([replace(utterance, gain=ready.gain)])
         frames = speech.features(self.system.frontend).frames
         if speech.unreadable:
             raise AsrError(*speech.unreadable.values())

@@ -12,6 +12,9 @@ from asr.corpus.utterance import Utterance
 from asr.errors import AsrError, suggest
 from asr.runtime.context import open_context
 from asr.runtime.digest import digest
+from asr.runtime.pool import Threads
+from asr.segmentation.conditioning import levelled
+from asr.segmentation.recordings import Recordings
 from asr.system.dataset import Dataset
 from asr.system.options import Step
 from asr.system.recogniser import Recogniser
@@ -44,7 +47,8 @@ def one_speaker(utterances: Sequence[Utterance], name: str | None = None) -> Spe
 
 def personalise(system: System, speaker: Speaker) -> System:
     """With the model's own adapters and fMLLR, then MAPLR, and then MAP if all the speech has transcripts."""
-    own, speech = {step.stage.name for step in system.adapters}, Speech(speaker)
+    ready = levelled(speaker.utterances, Recordings(system.frontend), Threads())
+    own, speech = {step.stage.name for step in system.adapters}, Speech(Speaker(speaker.name, tuple(ready)))
     normaliser = system.text.normaliser(system.lexicon)
     transcripts = dict(enumerate(u.words and normaliser.spoken(u.words) for u in speaker.utterances))
     normaliser.changes.log("transcripts")

@@ -43,8 +43,12 @@ class Transcriber:
 
     def transcribe(self, utterances: Sequence[Utterance]) -> Iterator[Transcript]:
         """Of surveyed utterances, in no set order. A labelled corpus is decoded as in an experiment."""
-        long = [u for u in utterances if u.seconds > (LONGEST_UTTERANCE if u.speaker else LONGEST_WHOLE)]
+        long = [u for u in utterances if u.seconds > LONGEST_WHOLE and self._needs_cutting(u)]
         return self.dispatcher.all(self._speaker, utterances, self._long, long)
+
+    def _needs_cutting(self, u: Utterance) -> bool:
+        trusted = u.speaker and u.seconds <= LONGEST_UTTERANCE
+        return not trusted or self.dispatcher.recordings.has_several_voices(u)
 
     def _long(self, whole: Utterance) -> Transcript:
         return self.dispatcher.joined(self._speaker, whole, self.dispatcher.recordings.cut(whole))

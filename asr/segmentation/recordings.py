@@ -8,8 +8,8 @@ import numpy as np
 from asr.arrays import Array
 from asr.corpus.utterance import Utterance
 from asr.errors import AsrError
-from asr.segmentation.bic import cluster_scatters
-from asr.segmentation.levels import Sound, sound_of, true_levels
+from asr.segmentation.bic import cluster_if_mixed, cluster_scatters
+from asr.segmentation.levels import Sound, gains, sound_of, true_levels
 from asr.segmentation.pauses import PER_SECOND, cut_at_pauses, levels_of
 from asr.segmentation.speakers import speaker_scatters
 from asr.system.frontend import Frontend
@@ -52,12 +52,8 @@ class Recordings:
 
     def cut(self, whole: Utterance) -> list[Utterance]:
         """The recording's parts in order, each labelled with the speaker that clustering finds for it."""
-        parts = [
-            span_of(whole, a / PER_SECOND, b / PER_SECOND) for a, b in cut_at_pauses(self._levels(whole))
-        ]
-        head = self.frontend.first(0)
-        scatters = [speaker_scatters(self.speech([part]).features(head), head.info)[0] for part in parts]
-        labels = cluster_scatters(np.array(scatters)).tolist()
+        parts, scatters = self._parts(whole)
+        labels = cluster_scatters(scatters).tolist()
         names: dict[int, str] = {}
         return [
             replace(
@@ -67,6 +63,19 @@ class Recordings:
             )
             for number, (part, label) in enumerate(zip(parts, labels, strict=True), 1)
         ]
+
+    def has_several_voices(self, whole: Utterance) -> bool:
+        """False too if it cannot be read, which is reported when it is searched."""
+        if not (self.frontend.source.stage.reads_audio and (sound := self.sound(whole))):
+            return False
+        return bool(cluster_if_mixed(self._parts(replace(whole, gain=gains([sound])[0]))[1]).any())
+
+    def _parts(self, whole: Utterance) -> tuple[list[Utterance], Array]:
+        """The spans between pauses, and what clustering needs of each."""
+        spans, head = cut_at_pauses(self._levels(whole)), self.frontend.first(0)
+        parts = [span_of(whole, a / PER_SECOND, b / PER_SECOND) for a, b in spans]
+        scatters = [speaker_scatters(self.speech([part]).features(head), head.info)[0] for part in parts]
+        return parts, np.array(scatters)
 
     def _levels(self, whole: Utterance, measure: Callable[[Array, int], Array] = levels_of) -> Array:
         starts = range(0, int(whole.seconds) + 1, _BLOCK)

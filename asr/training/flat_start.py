@@ -12,6 +12,7 @@ from asr.language.marks import bases_and_marks
 from asr.search.alignment import Alignment, run_ends
 from asr.system.dataset import Dataset, Shard, spread
 from asr.system.frames import Batch
+from asr.system.silence import loud_frames
 from asr.system.stage import Place, TrainStage
 from asr.system.system import System
 from asr.text import fold
@@ -19,8 +20,6 @@ from asr.training.sizes import untied_gaussians
 from asr.training.trainer import Schedule, Trainer, first_model
 
 SILENCE_STATES = 3
-QUIET = 0.3
-"""The flat start takes frames in this lowest share of an utterance's range of levels for silence."""
 
 
 def _stretch(states: Array, n_frames: int) -> Array:
@@ -42,10 +41,7 @@ def _equal_alignment(tying: Tying, lexicon: Lexicon, shard: Shard, batch: Batch,
         states = ranges(tying.roots[phones], np.diff(tying.roots)[phones])
         if stop - start < max(len(states), 1):
             continue
-        level = levels[start:stop]
-        distinct = np.sort(level[np.diff(level, prepend=np.inf) != 0])  # digital silence counts once
-        low, high = distinct[[len(distinct) // 20, -1 - len(distinct) // 20]]
-        loud = (level > low + QUIET * (high - low)) & bool(len(states))
+        loud = loud_frames(levels[start:stop]) & bool(len(states))
         loud |= loud.sum() < len(states)
         pdf[start:stop][loud] = _stretch(states, loud.sum())
         pdf[start:stop][~loud] = _stretch(silence, (~loud).sum())

@@ -7,7 +7,7 @@ import pytest
 import soundfile
 
 import asr
-from asr.corpus.utterance import AudioSource
+from asr.corpus.utterance import AudioSource, Utterance
 from asr.experiment.speaker_groups import regrouped
 from asr.segmentation.bic import cluster_if_mixed, cluster_scatters, scatter
 from asr.segmentation.levels import USUAL_DB, Sound, gains, sound_of, true_levels
@@ -122,3 +122,10 @@ def test_results_keep_the_users_label(model, rewritten):
     given = [replace(u, speaker="wavs") for u in rewritten(lambda x, i: x)]
     found = list(model.transcribe_all(given))
     assert {(done.utterance.speaker, done.segments[0].speaker) for done in found} == {("wavs", "wavs")}
+
+
+def test_a_labelled_recording_of_several_voices_is_cut_as_an_unlabelled_one_is(model, joined):
+    labelled = Utterance("joined", AudioSource(joined.path), speaker="wavs")
+    (done,) = model.transcribe_all([labelled])
+    assert len({part.speaker for part in done.segments}) > 1
+    assert done.text == model.transcribe(joined.path).text
