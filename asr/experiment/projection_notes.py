@@ -1,6 +1,6 @@
 """A projection's tables and figures, over all the folds and repeats of a run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -36,7 +36,7 @@ def mean_correlations(records: Sequence[ProjectionRecord]) -> Array:
     return np.mean([record.correlations[:size] for record in records], axis=0)
 
 
-def likeness_table(variants: dict[str, Sequence[ProjectionRecord]], heading: str, file: str) -> Table:
+def likeness_table(variants: Mapping[str, Sequence[ProjectionRecord]], heading: str, file: str) -> Table:
     """A row for each named projection, which says how near its subspace is to LDA's."""
     found = [mean_correlations(records) for records in variants.values()]
     return Table(

@@ -76,7 +76,8 @@ def _timed_phones(system: System, batch: Batch, transcripts: list[tuple[str, ...
 
 def outcomes_of(run: RunResult, name: str) -> list[PhoneOutcomes]:
     """Each training's on one set, or none if they were not counted."""
-    return [own for repeat in run.repeats if (own := repeat.sets[name].phone_outcomes) is not None]
+    results = [repeat.sets[name] for repeat in run.repeats if name in repeat.sets]
+    return [result.phone_outcomes for result in results if result.phone_outcomes is not None]
 
 
 def confusion_notes(run: RunResult) -> list[Note]:
