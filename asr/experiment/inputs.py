@@ -53,9 +53,10 @@ class Inputs:
     @cached_property
     def training_lexicon(self) -> Lexicon:
         """The user's with guesses at the training words that it lacks, or else the words as spelt."""
+        words = {word for u in self.train.utterances for word in u.words or ()}
         if self.lexicon is None:
-            return _spelt(self.train, self.language.text)
-        spoken = {fold(word) for u in self.train.utterances for word in u.words or ()}
+            return self.language.text.lexicon_for(sorted(words), Lexicon(()))
+        spoken = set(map(fold, words))
         return self.lexicon.updated([p for p in self.guesses if fold(p.word) in spoken])
 
     def reference(self, utterance: Utterance) -> tuple[str, ...]:
@@ -133,8 +134,8 @@ def read_inputs(config: Config, context: RunContext) -> Inputs:
         check_plan(config, rate)
     if problems or train is None or language is None:
         raise AsrError(*problems)
-    train = _without_blanks(_as_spoken(train, "train", language.text, lexicon))
-    known = lexicon or _spelt(train, language.text)  # so that STRASSE in a test set finds straße
+    known = lexicon or _spelt(train, language.text)
+    train = _without_blanks(_as_spoken(train, "train", language.text, known))
     dev_set = dev_set and _as_spoken(dev_set, "dev", language.text, known)
     test_sets = {name: _as_spoken(speech, name, language.text, known) for name, speech in test_sets.items()}
     if lexicon is None and config.train and config.train[0].name != "whole_word":
@@ -145,7 +146,11 @@ def read_inputs(config: Config, context: RunContext) -> Inputs:
 
 
 def _spelt(train: SpeechSet, text: TextPipeline) -> Lexicon:
-    return text.lexicon_for(sorted({word for u in train.utterances for word in u.words or ()}), Lexicon(()))
+    """The training words stand in for a lexicon: `STRASSE` finds `straße`, and `(five)` is no note."""
+    spoken = text.normaliser(None).spoken
+    return text.lexicon_for(
+        sorted({word for u in train.utterances for word in spoken(u.words or ())}), Lexicon(())
+    )
 
 
 def _as_spoken(speech: SpeechSet, name: str, text: TextPipeline, lexicon: Lexicon | None) -> SpeechSet:

@@ -85,7 +85,7 @@ class Unspoken:
         if not match["round"] or _NOISE.search(note):
             return True
         words = re.findall(r"[\w'’]+", note)
-        known = self._closed and all(map(self._vocabulary.find, words))
+        known = all(map(self._vocabulary.find, words))
         return len(words) <= LONGEST_ASIDE and not known
 
     def _without_label(self, line: str, dialogue: bool) -> str:

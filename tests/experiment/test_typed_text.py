@@ -74,3 +74,8 @@ def test_with_no_lexicon_a_reference_finds_the_training_spelling(retyped):
     test = corpus["test"] / "text"
     test.write_text(test.read_text("utf-8").replace("straße ırmak", "STRASSE, Irmak."), "utf-8")
     assert asr.check({"corpus": corpus})[1].tests["test"].utterances[0].words == ("straße", "ırmak")
+
+
+def test_with_no_lexicon_bracketed_words_are_speech_if_they_occur_elsewhere(retyped):
+    inputs = asr.check({"corpus": retyped(lambda words: "go (go) (bip) on")})[1]
+    assert inputs.train.utterances[0].words == ("go", "go", "on")
