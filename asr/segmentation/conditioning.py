@@ -28,10 +28,12 @@ def levelled(
     """
     if not recordings.frontend.source.stage.reads_audio:
         return list(utterances)
+    # Taken here, since a cluster's worker may not have loaded this module.
+    sounds_key = digest("sounds", recordings.frontend.rate, source_digest(__name__))
 
     def measure(speaker: Speaker) -> list[Sound | None]:
         found = Speech(speaker, store).cached(
-            lambda: digest("sounds", recordings.frontend.rate, source_digest(__name__)),
+            lambda: sounds_key,
             lambda: [tuple(recordings.sound(u) or ()) for u in speaker.utterances],
         )
         return [Sound(*fields) if fields else None for fields in found]

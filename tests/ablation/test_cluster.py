@@ -52,12 +52,14 @@ def test_results_equal_local_ones_though_a_worker_is_killed(project, scheduler):
 
 
 def test_variants_run_whole_on_workers(project, scheduler, computed):
-    overrides = {"ablate": {"grid": {"train.monophone.iterations": [1, 2, 3]}}}
+    overrides = {"repeats": 2, "drop_misfits": False, "ablate.grid": {"train.monophone.iterations": [2, 3]}}
     remote = asr.ablate("tiny.yaml", None, overrides, scheduler=scheduler)
-    assert computed().count("monophone") == 1
+    assert computed().count("monophone") == 2
     local = asr.ablate("tiny.yaml", None, overrides, jobs=1, cache=False)
     for name, variant in local.variants.items():
-        assert outcome(remote.variants[name].run) == outcome(variant.run)
+        expected = list(map(outcome, variant.run.repeats))
+        assert list(map(outcome, remote.variants[name].run.repeats)) == expected
+        assert expected[0] != expected[1]
 
 
 def test_workers_that_cannot_take_part_say_why(scheduler, tmp_path, monkeypatch):
