@@ -86,7 +86,7 @@ def test_results_do_not_depend_on_the_number_of_workers(demo_run, small_config):
 
 def test_unusable_utterances_are_listed_and_count_as_deletions(own_corpus):
     lexicon = str(BUNDLED / "data/demo/lexicon.txt")
-    result = asr.run({"corpus": own_corpus, "lexicon": lexicon, **QUICK})
+    result = asr.run({"corpus": own_corpus, "lexicon": {"path": lexicon, "g2p": False}, **QUICK})
     for name in ("train", "test"):
         reasons = {skipped.id.rpartition("-")[2]: skipped.reason for skipped in result.skipped[name]}
         assert set(reasons) == {"empty", "tiny", "brief", "nan", *["zeros"] * (name == "train")}
@@ -95,7 +95,7 @@ def test_unusable_utterances_are_listed_and_count_as_deletions(own_corpus):
     test = result.sets["test"]
     assert all(test.hypotheses[skipped.id] == () for skipped in result.skipped["test"])
     assert test.score.words == sum(len(u.words) for u in test.utterances)
-    assert sum("Zyzzyva (1)" in warning for warning in result.warnings) == 2
+    assert sum("zyzzyva (1)" in warning.lower() for warning in result.warnings) == 2
 
 
 def test_the_default_recipe_copes_with_graphemes_and_unusable_utterances(own_corpus):
