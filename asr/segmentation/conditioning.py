@@ -58,7 +58,7 @@ def with_voices(
     head = recordings.frontend.first(0)
 
     def measure(speaker: Speaker) -> Array:
-        return speaker_scatters(Speech(speaker, store).features(head), head.info)
+        return speaker_scatters(Speech(speaker, store).features(head), head.info, pauses=False)
 
     speakers = group_speakers([u for u in _originals(utterances) if u.speaker])
     labels = [label for label in _by_label(speakers) if len(label) > 1]

@@ -68,13 +68,17 @@ class Recordings:
         """False too if it cannot be read, which is reported when it is searched."""
         if not (self.frontend.source.stage.reads_audio and (sound := self.sound(whole))):
             return False
-        return bool(cluster_if_mixed(self._parts(replace(whole, gain=gains([sound])[0]))[1]).any())
+        return bool(
+            cluster_if_mixed(self._parts(replace(whole, gain=gains([sound])[0]), pauses=False)[1]).any()
+        )
 
-    def _parts(self, whole: Utterance) -> tuple[list[Utterance], Array]:
+    def _parts(self, whole: Utterance, pauses: bool = True) -> tuple[list[Utterance], Array]:
         """The spans between pauses, and what clustering needs of each."""
         spans, head = cut_at_pauses(self._levels(whole)), self.frontend.first(0)
         parts = [span_of(whole, a / PER_SECOND, b / PER_SECOND) for a, b in spans]
-        scatters = [speaker_scatters(self.speech([part]).features(head), head.info)[0] for part in parts]
+        scatters = [
+            speaker_scatters(self.speech([part]).features(head), head.info, pauses)[0] for part in parts
+        ]
         return parts, np.array(scatters)
 
     def _levels(self, whole: Utterance, measure: Callable[[Array, int], Array] = levels_of) -> Array:

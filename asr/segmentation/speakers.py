@@ -18,15 +18,16 @@ log = logging.getLogger(__name__)
 CEPSTRA = 13
 
 
-def speaker_scatters(batch: Batch, info: FrameInfo) -> Array:
+def speaker_scatters(batch: Batch, info: FrameInfo, pauses: bool = True) -> Array:
     """What `cluster_scatters` needs of each utterance: the scatter of its first cepstra, not normalised.
 
-    Pauses are left out, since their share of an utterance says nothing of who speaks.
+    Pauses help to tell recordings apart, but their varying share would also split one speaker's utterances.
     """
     count = min(info.dim, CEPSTRA)
     cosines = np.cos(np.pi / info.dim * np.outer(np.arange(info.dim) + 0.5, np.arange(count)))
     basis = cosines if info.kind == "log_mel" else np.eye(info.dim, count)
-    return np.array([scatter(frames[loud_frames(info.loudness(frames))] @ basis) for frames in batch.split()])
+    kept = (frames if pauses else frames[loud_frames(info.loudness(frames))] for frames in batch.split())
+    return np.array([scatter(frames @ basis) for frames in kept])
 
 
 def clustered(data: Dataset, head: Frontend, penalty: float) -> list[Utterance]:

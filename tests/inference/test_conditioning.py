@@ -74,7 +74,7 @@ def test_a_label_is_split_by_large_differences_alone_however_much_speech_it_has(
         return scatter(rng.standard_normal((count, 500, 13)) + shift)
 
     alike = np.concatenate([speech(0, 40), speech(0.6, 40)])
-    assert cluster_scatters(alike).any()
+    assert cluster_scatters(alike, 3).any()
     assert not cluster_if_mixed(alike).any()
     assert cluster_if_mixed(np.concatenate([speech(0, 80), speech(2, 4)])).tolist() == [0] * 80 + [1] * 4
 
