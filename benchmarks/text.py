@@ -14,8 +14,8 @@ import asr
 
 SYSTEMS = {
     "typed": [
-        ("mboshi", "train_1h", "dev", {}),
-        ("mboshi", "train_1h_raw", "dev_raw", {}),
+        ("mboshi", "train_1h", "dev", {"marks": "shared"}),
+        ("mboshi", "train_1h_raw", "dev_raw", {"marks": "shared"}),
         ("russian", "train", "dev", {}),
         ("russian", "train_raw", "dev_raw", {}),
         ("russian", "train_stressed", "dev_stressed", {}),

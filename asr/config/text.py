@@ -36,7 +36,7 @@ class TextConfig(Options):
         default=None, description="A table of letters and their phones, for use with no lexicon."
     )
     marks: Literal["shared", "separate"] = Field(
-        default="shared",
+        default="separate",
         description="Whether a grapheme with a tone or length mark shares the states of its base letter.",
     )
     verbatim: bool = Field(default=False, description="Apply no rules: every run of characters is a word.")
