@@ -44,6 +44,9 @@ class Librosa(FramedStage):
             return FrameInfo("other", ceps, ceps, rate, hop, normalised=True)
         return FrameInfo("cepstra", ceps, ceps, rate, hop, DECIBELS * cosine_basis(ceps, bands, 0), c0=True)
 
+    def first_centre(self, rate: int) -> float:
+        return 0.0
+
     def analyse(self, samples: Array, rate: int) -> Spectrum:
         import librosa
 

@@ -44,6 +44,9 @@ class FramedStage(AudioStage):
             )
         return Framing(length, hop, 1 << (length - 1).bit_length())
 
+    def first_centre(self, rate: int) -> float:
+        return self.framing(rate).length / 2 / rate
+
 
 class PowerStage(FramedStage):
     """Power spectra as Kaldi computes them, with samples on the 16-bit scale."""
@@ -54,6 +57,9 @@ class PowerStage(FramedStage):
     preemphasis: float = Field(default=0.97, ge=0, le=1, description="a in x[n] - a x[n-1].")
     remove_dc: bool = Field(default=True, description="Subtract each frame's mean.")
     centre: bool = Field(default=False, description="Centre frame t on sample t * hop, padding with zeros.")
+
+    def first_centre(self, rate: int) -> float:
+        return 0.0 if self.centre else super().first_centre(rate)
 
     def analyse(self, samples: Array, rate: int) -> Spectrum:
         length, hop, fft = self.framing(rate)

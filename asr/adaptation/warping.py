@@ -18,7 +18,6 @@ from asr.runtime.sharded import Sharded
 from asr.search.alignment import Alignment
 from asr.system.adaptation_data import AdaptationData
 from asr.system.dataset import Dataset, Shard
-from asr.system.frames import Batch
 from asr.system.speaker_state import SpeakerState
 from asr.system.speech import Speech
 from asr.system.stage import Options
@@ -89,7 +88,7 @@ class WarpOptions(Options):
         moments = []
         for warp in warps.tolist():
             warped = statics.for_speaker(SpeakerState(warp))
-            frames = statics.transform(Batch.of([warped.extract(s) for s in signals])).frames[pdfs.frame]
+            frames = warped.features(signals).frames[pdfs.frame]
             moments.append(states.moments((frames - frames.mean(axis=0)) / (frames.std(axis=0) + 1e-6)))
         return Trials(warps, moments)
 

@@ -5,8 +5,8 @@ from itertools import accumulate
 
 from asr.config.schema import Config
 from asr.errors import AsrError
+from asr.system.arrangement import arrange, describe_head, frame_stages
 from asr.system.frames import FrameInfo
-from asr.system.frontend import arrange
 from asr.system.stage import NEEDS_MODEL, FrameStage, Stage
 
 
@@ -41,13 +41,21 @@ def misplaced(chain: Sequence[Stage], given: Sequence[str] = ()) -> Iterator[tup
 
 def _check_features(config: Config, rate: int) -> None:
     """Pass a description of the frames along the chain, so that each stage can refuse its input."""
-    source, _, stages = arrange(config.frontend)
+    sources, _, stages = arrange(config.frontend)
     if learnt := [stage.name for stage in stages if not isinstance(stage, FrameStage)]:
         raise AsrError(f"'{learnt[0]}' is added by other stages; put one such as 'lda' or 'sat' under train")
-    chain: Sequence[FrameInfo] = list(
-        accumulate(stages, lambda info, stage: stage.describe(info), initial=source.describe(rate))
-    )
+    if sources[0].wide:
+        raise AsrError(
+            f"'{sources[0].name}' is too wide to train on from a flat start; list mfcc beside it in frontend"
+        )
+    head, stages = describe_head(sources, rate), frame_stages(config.frontend, rate)
+    chain: Sequence[FrameInfo] = list(accumulate(stages, lambda info, s: s.describe(info), initial=head))
     for stage in config.train:
         chain = stage.describe(chain)
+    if chain[-1].wide:
+        raise AsrError(
+            f"'{sources[-1].name}' enters the model at the first projection, and there is none;"
+            " add one such as 'lda' to train"
+        )
     for adapter in config.adapters:
         adapter.check(chain[-1])

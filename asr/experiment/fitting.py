@@ -13,11 +13,13 @@ from asr.config.schema import Config
 from asr.experiment.inputs import Inputs
 from asr.runtime.digest import digest, file_digest, source_digest
 from asr.system import codec
+from asr.system.arrangement import frame_stages
 from asr.system.dataset import Dataset
-from asr.system.frontend import Frontend, arrange
+from asr.system.frontend import Frontend
 from asr.system.options import Step
 from asr.system.registry import register
 from asr.system.stage import AdaptStage, FrameStage, TrainStage
+from asr.system.streams import Join
 from asr.system.system import System
 from asr.training.first_pass import with_first_pass
 
@@ -47,19 +49,22 @@ def fit(config: Config, inputs: Inputs, data: Dataset) -> Fitted:
     """Loads the last result that is cached, and computes only those after it."""
     for stage in (*config.frontend, *config.train, *config.adapters):
         register(type(stage))  # cached systems name their stages, and two plug-ins may use one name
-    head, frame_stages = Frontend.head_of(config.frontend, inputs.rate), arrange(config.frontend)[2]
+    head, frames = Frontend.head_of(config.frontend, inputs.rate), frame_stages(config.frontend, inputs.rate)
+    narrow, wide = ([stream.key for stream in head.beside(wide)] for wide in (False, True))
     code = _OWN_SOURCE, source_digest(with_first_pass.__module__), source_digest(codec.__name__)
     start = System(head, inputs.training_lexicon, inputs.language.text)
-    keys = [digest(head.key, data.key, start.lexicon.key, start.text.key, data.context.seed, code)]
+    keys = [digest(head.key, narrow, data.key, start.lexicon.key, start.text.key, data.context.seed, code)]
     steps: list[tuple[str, Callable[[System], System]]] = []
     modelled = data.originals() if config.corpus.train.copies == "frontend" else data
     for stages, function, speech in (
-        (frame_stages, _fit_frames, data),
+        (frames, _fit_frames, data),
         (config.train, _train, modelled),
         (config.adapters, _fit_adapter, modelled),
     ):
         for stage in stages:
-            keys.append(digest(keys[-1], stage.key(), speech.key))
+            # Stages before the first projection are the same whatever the wide streams, so they are shared.
+            joined = wide if "projection" in stage.place().makes else []
+            keys.append(digest(keys[-1], stage.key(), speech.key, joined))
             steps.append((stage.name, partial(function, stage, speech)))  # type: ignore[arg-type]
         if function is _train and any(stage.place().adapter for stage in config.train):
             keys.append(digest(keys[-1], "first pass"))
@@ -74,14 +79,16 @@ def fit(config: Config, inputs: Inputs, data: Dataset) -> Fitted:
             system, seconds = timed(partial(step, system))
             return system, (*timings, (name, seconds))
 
-        return data.context.store.fetch(keys[count], compute, codec.CODEC)
+        system, timings = data.context.store.fetch(keys[count], compute, codec.CODEC)
+        return replace(system, frontend=replace(system.frontend, streams=head.streams)), timings
 
     system, timings = after(len(steps))
     return Fitted(system, keys[-1], timings)
 
 
-def _fit_frames(stage: FrameStage, data: Dataset, system: System) -> System:
-    return replace(system, frontend=system.frontend.then(stage, stage.fit(data, system.frontend)))
+def _fit_frames(stage: FrameStage | Join, data: Dataset, system: System) -> System:
+    params = {} if isinstance(stage, Join) else stage.fit(data, system.frontend)
+    return replace(system, frontend=system.frontend.then(stage, params))
 
 
 def _train(stage: TrainStage, data: Dataset, system: System) -> System:

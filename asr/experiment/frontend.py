@@ -13,11 +13,13 @@ from asr.errors import AsrError
 from asr.experiment.evaluation import training_data
 from asr.experiment.fitting import fit
 from asr.experiment.inputs import read_inputs
+from asr.system.arrangement import arrange, frame_stages
 from asr.system.dataset import RunContext
-from asr.system.frontend import Frontend, arrange
+from asr.system.frontend import Frontend
 from asr.system.model_file import load_system
 from asr.system.options import Step
 from asr.system.stage import FrameStage
+from asr.system.streams import Join
 
 
 def frontend_of(
@@ -32,7 +34,13 @@ def frontend_of(
     stages = arrange(config.frontend)[2]
     if all(getattr(type(stage), "fit", None) is FrameStage.fit for stage in stages):
         head = Frontend.head_of(config.frontend, config.sample_rate or model_rate(corpus))
-        return replace(head, steps=tuple(map(Step, stages)))
+        return _whole(replace(head, steps=tuple(map(Step, frame_stages(config.frontend, head.rate)))))
     inputs, context = read_inputs(config, context), replace(context, seed=config.seed)
     untrained = config.model_copy(update={"train": (), "adapt": ()})
-    return fit(untrained, inputs, training_data(inputs, context)).system.frontend
+    return _whole(fit(untrained, inputs, training_data(inputs, context)).system.frontend)
+
+
+def _whole(frontend: Frontend) -> Frontend:
+    """With no projection to wait for, the wide streams come last, with all their columns."""
+    dim = sum(frontend.infos[0].wide)
+    return frontend.then(Join(wide=True, dim=dim)) if dim else frontend

@@ -13,9 +13,11 @@ from asr.errors import AsrError
 from asr.inference.results import Segment, Transcript, timed_words
 from asr.search.alignment import Alignment, run_ends
 from asr.search.stream import Search
+from asr.system.arrangement import normalises
 from asr.system.frames import Batch
 from asr.system.frontend import Frontend
 from asr.system.recogniser import Recogniser
+from asr.system.streams import Join
 
 log = logging.getLogger(__name__)
 
@@ -43,9 +45,9 @@ def unstreamable(frontend: Frontend) -> list[str]:
     """The stages that need the whole utterance. Normalisers do not count: a running window serves them."""
     head = replace(frontend, filters=())
     names = [] if _frames_alike_in_chunks(head) else [frontend.source.stage.name]
-    names += [stage.name for stage in frontend.filters]
+    names += [step.stage.name for step in frontend.streams] + [stage.name for stage in frontend.filters]
     for step, info in zip(frontend.steps, frontend.infos, strict=False):
-        if step.stage.reach() is None and not step.stage.describe(replace(info, normalised=False)).normalised:
+        if step.stage.reach() is None and not (normalises(step.stage, info) or isinstance(step.stage, Join)):
             names.append(step.stage.name)
     return names
 

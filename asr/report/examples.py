@@ -13,8 +13,8 @@ from asr.experiment.results import RunResult, SetResult
 from asr.report.conditions import noise_and_snr
 from asr.report.media import GLOW, audio_uri, image_uri, spectrogram_uri
 from asr.report.page import parts
-from asr.system.frames import Batch
 from asr.system.frontend import Frontend
+from asr.system.source import Signal
 
 WORST = 6
 LONGEST_SECONDS = 10
@@ -77,7 +77,7 @@ def noise_example(result: RunResult, variant: str = "") -> list[Markup]:
 def log_mel(samples: Array, frontend: Frontend) -> Array:
     """(T, bands): the smooth spectrum that has the front-end's cepstra."""
     assert frontend.info.dct is not None
-    frames = frontend.transform(Batch.of([frontend.extract(samples)])).frames
+    frames = frontend.features([Signal(frontend.rate, lambda: samples)]).frames
     return frames[: round(LONGEST_SECONDS / frontend.info.hop_seconds)] @ np.linalg.pinv(frontend.info.dct).T
 
 

@@ -2,5 +2,6 @@
 
 STAGES = {
     "frontend.affine": "asr.system.affine:Affine",
+    "frontend.join": "asr.system.streams:Join",
     "frontend.speaker_transform": "asr.system.affine:SpeakerTransform",
 }

@@ -44,7 +44,7 @@ CODEC: Codec = {
         "frontend lexicon text acoustic first_pass lm decode adapters parts speakers"
         " unaligned notes projection",
     ),
-    "Frontend": Record(Frontend, "rate audio=source filters steps speaker"),
+    "Frontend": Record(Frontend, "rate audio=source filters steps speaker streams"),
     "Step": Record(Step, "stage params"),
     "SpeakerState": Record(SpeakerState, "warp transforms"),
     "TextPipeline": Record(TextPipeline, "spelling unit folding rules g2p"),

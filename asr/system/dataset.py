@@ -21,6 +21,7 @@ from asr.system.frames import Batch
 from asr.system.frontend import Frontend
 from asr.system.speaker_state import SpeakerState
 from asr.system.speech import Speaker, Speech, even_parts, group_speakers
+from asr.system.streams import Join
 
 R = TypeVar("R")
 
@@ -183,6 +184,7 @@ class Dataset:
         ]
         warps = [[state.warp or 1.0 for state in row] for row in states]
         statics, store = frontend.statics(), self.context.store
+        done, plain = len(statics.steps), frontend.for_speaker(SpeakerState())
 
         def extract(shard: Shard, own: list[float]) -> Batch:
             pairs = zip(shard.speakers, own, strict=True)
@@ -190,19 +192,39 @@ class Dataset:
                 [Speech(s, store).features(statics.for_speaker(SpeakerState(w))) for s, w in pairs]
             )
 
-        def finish(shard: Shard, batch: Batch, own: list[SpeakerState]) -> Batch:
-            pairs, done = zip(shard.spans(), own, strict=True), len(statics.steps)
-            return Batch.join(
-                [frontend.for_speaker(state).transform(batch.part(span), done) for (_, span), state in pairs]
+        def finish(shard: Shard, batch: Batch, own: list[SpeakerState], wide: Batch | None) -> Batch:
+            def speaker(span: slice, state: SpeakerState) -> Batch:
+                joining = None if wide is None else lambda _: wide.part(span).frames
+                return frontend.for_speaker(state).transform(batch.part(span), done, joining=joining)
+
+            return Batch.join([speaker(span, s) for (_, span), s in zip(shard.spans(), own, strict=True)])
+
+        def join(shard: Shard, batch: Batch) -> Batch:
+            return Batch(
+                np.concatenate(
+                    [
+                        Speech(speaker, store).joining(frontend, batch.part(span).bounds, done)
+                        for speaker, span in shard.spans()
+                    ]
+                ),
+                batch.bounds,
             )
+
+        def finished() -> Sharded[Batch]:
+            wide: Any = [None] * len(self.shards)
+            if isinstance(frontend.steps[done].stage, Join):
+                wide = self.remember(
+                    f"wide {plain.keys[done + 1]}", lambda: self.sharded(join, self.shards, base)
+                )
+            return self.sharded(finish, self.shards, base, states, wide)
 
         key = digest(statics.key, warps)
         base = self.remember(key, lambda: self.sharded(extract, self.shards, warps, description="features"))
         if len(frontend.steps) == len(statics.steps):
             return base
         transforms = [state.transforms for row in states for state in row]
-        key = digest(key, [step.key for step in frontend.steps], transforms)
-        return self.remember(key, lambda: self.sharded(finish, self.shards, base, states))
+        key = digest(key, plain.key, [step.key for step in frontend.steps], transforms)
+        return self.remember(key, finished)
 
     def sample_frames(self, frontend: Frontend, limit: int) -> Array:
         """About `limit` frames at most, evenly spread over the set."""

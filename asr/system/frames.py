@@ -27,6 +27,8 @@ class FrameInfo:
     normalised: bool = False
     delta_filters: Array | None = None
     """(dim // static, 2w+1) taps over time that give each block of columns, if they are deltas."""
+    wide: tuple[int, ...] = ()
+    """The width of each wide stream that has yet to join these frames."""
 
     @property
     def hop_seconds(self) -> float:

@@ -1,6 +1,6 @@
 """The fitted chain of stages from an utterance to the frames that the model sees."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
@@ -11,11 +11,13 @@ from asr.arrays import Array, Params
 from asr.errors import AsrError
 from asr.runtime.digest import digest
 from asr.system.affine import Affine, SpeakerTransform
+from asr.system.arrangement import arrange, describe_head, normalises
 from asr.system.frame_map import FrameMap
 from asr.system.frames import Batch, FrameInfo
 from asr.system.options import Stage, Step
 from asr.system.source import FeatureSource, Signal, SpectrumStage
 from asr.system.speaker_state import SpeakerState
+from asr.system.streams import Clock, Join, on_clock
 
 Steps = tuple[Step[FrameMap], ...]
 
@@ -28,12 +30,28 @@ class Frontend:
     steps: Steps = ()
     speaker: SpeakerState = field(default_factory=SpeakerState)
     """Whose warp and transforms it applies."""
+    streams: tuple[Step[FeatureSource], ...] = ()
+    """The sources beside the first. Their frames enter at a `Join` step, on the first's clock."""
 
     @classmethod
     def head_of(cls, stages: Sequence[Stage], rate: int) -> "Frontend":
         """A config's front-end up to its first frames, which needs no training."""
-        source, filters, _ = arrange(stages)
-        return cls(rate, Step(source, source.prepare(rate)), filters)
+        sources, filters, _ = arrange(stages)
+        first, *others = (Step(source, source.prepare(rate)) for source in sources)
+        return cls(rate, first, filters, streams=tuple(others))
+
+    def beside(self, wide: bool) -> list["Frontend"]:
+        """The wide or the narrow streams, each as a front-end of its own."""
+        warped = Frontend(self.rate, self.source, self.filters, speaker=SpeakerState(self.speaker.warp))
+        return [
+            replace(warped, source=step) if step.stage.spectral and not wide else Frontend(self.rate, step)
+            for step in self.streams
+            if step.stage.wide == wide
+        ]
+
+    @property
+    def clock(self) -> Clock:
+        return Clock(self.source.stage.first_centre(self.rate), self.infos[0].hop_seconds)
 
     @cached_property
     def applied(self) -> tuple[Step[FrameMap] | None, ...]:
@@ -50,7 +68,7 @@ class Frontend:
     @cached_property
     def infos(self) -> tuple[FrameInfo, ...]:
         """The frames after the source, and after each step."""
-        infos = [self.source.stage.describe(self.rate)]
+        infos = [describe_head([step.stage for step in (self.source, *self.streams)], self.rate)]
         for step in self.applied:
             infos.append(step.stage.describe(infos[-1]) if step else infos[-1])
         return tuple(infos)
@@ -64,7 +82,8 @@ class Frontend:
         """Of the frames after the source, and after each step. Equal keys mean equal frames."""
         keys = [digest(self.rate, self.source.key, [s.key() for s in self.filters], self.speaker.warp or 1.0)]
         for step in self.applied:
-            keys.append(digest(keys[-1], step.key) if step else keys[-1])
+            joining = self.beside(step.stage.wide) if step and isinstance(step.stage, Join) else []
+            keys.append(digest(keys[-1], step.key, *(s.key for s in joining)) if step else keys[-1])
         return tuple(keys)
 
     @property
@@ -104,15 +123,64 @@ class Frontend:
         signal = audio if isinstance(audio, Signal) else Signal(self.rate, lambda: audio)
         return self.source.stage.extract(signal, self.source.params, self.filters, self.speaker.warp or 1.0)
 
-    def transform(self, batch: Batch, done: int = 0, stop: int | None = None) -> Batch:
-        """Take one speaker's frames through the steps after the first `done`, and up to `stop`."""
+    def features(self, signals: Sequence[Signal]) -> Batch:
+        """One speaker's utterances through the whole chain, with no cache. See `Speech` for one."""
+
+        def frames_of(stream: Frontend) -> Batch:
+            if stream.source.stage.spectral:
+                return Batch.of([stream.extract(signal) for signal in signals])
+            for signal in signals:
+                if stream.key not in signal.analyses:
+                    signal.analyses[stream.key] = stream.extract(signal)
+            return Batch.of([signal.analyses[stream.key] for signal in signals])
+
+        batch = Batch.of([self.extract(signal) for signal in signals])
+        return self.transform(batch, joining=lambda place: self.joining(place, batch.bounds, frames_of))
+
+    def normalised(self, stream: "Frontend", batch: Batch) -> Batch:
+        """A wide stream's frames after those normalisers of the static features that have learnt nothing."""
+        statics = self.statics()
+        steps = zip(statics.steps, statics.infos, strict=False)
+        own = tuple(step for step, info in steps if normalises(step.stage, info) and not step.params)
+        return replace(stream, steps=own).transform(batch)
+
+    def joining(self, place: int, bounds: Array, frames_of: Callable[["Frontend"], Batch]) -> Array:
+        """The columns that the `Join` at steps[place] adds to one speaker's utterances of these bounds."""
+        step, counts, columns = self.steps[place], np.diff(bounds).tolist(), []
+        assert isinstance(step.stage, Join)
+        for number, stream in enumerate(self.beside(step.stage.wide)):
+            batch = self.normalised(stream, frames_of(stream)) if step.stage.wide else frames_of(stream)
+            if step.params:
+                matrix = step.params[f"matrix {number}"]
+                batch = Affine(dim=len(matrix)).apply_speaker(batch, stream.info, {"matrix": matrix})
+            own, clock, pairs = stream.clock, self.clock, zip(batch.split(), counts, strict=True)
+            columns.append(np.concatenate([on_clock(frames, own, clock, n) for frames, n in pairs]))
+        # Discriminants have about unit variance, so half precision is ample. It halves the scratch files.
+        return np.hstack(columns, dtype=np.float16 if step.params else np.float32)
+
+    def transform(
+        self,
+        batch: Batch,
+        done: int = 0,
+        stop: int | None = None,
+        joining: Callable[[int], Array] | None = None,
+    ) -> Batch:
+        """Take one speaker's frames through the steps after the first `done`, and up to `stop`.
+
+        `joining` gives the columns that the `Join` at a place adds.
+        """
         if not len(batch.frames):
             return batch.with_frames(np.zeros((0, self.infos[-1 if stop is None else stop].dim)))
         for place, step in enumerate(self.applied[done:stop], done):
             if step is None:
                 continue
             name, expected = step.stage.name, (len(batch.frames), self.infos[place + 1].dim)
-            batch = step.stage.apply_speaker(batch, self.infos[place], step.params)
+            if not isinstance(step.stage, Join):
+                batch = step.stage.apply_speaker(batch, self.infos[place], step.params)
+            elif joining:
+                batch = batch.with_frames(np.hstack([batch.frames, joining(place)]))
+            else:
+                raise AsrError("a front-end of several streams needs the audio; call features(signals)")
             if batch.frames.shape != expected:
                 raise AsrError(
                     f"the stage '{name}' gave {batch.frames.shape} values, not {expected};"
@@ -127,18 +195,3 @@ def count_static_steps(infos: Sequence[FrameInfo]) -> int:
     """The steps before the first that adds context or projects."""
     changed = (i for i, info in enumerate(infos[1:]) if info.dim != info.static or info.kind != infos[0].kind)
     return next(changed, len(infos) - 1)
-
-
-def arrange(stages: Sequence[Stage]) -> tuple[FeatureSource, tuple[SpectrumStage, ...], list[FrameMap]]:
-    """Split a config's front-end into its feature source, spectrum stages and frame stages."""
-    sources = [stage for stage in stages if isinstance(stage, FeatureSource)]
-    frames = [stage for stage in stages if isinstance(stage, FrameMap)]
-    if len(sources) != 1:
-        raise AsrError(
-            f"a front-end needs exactly one stage that reads audio, such as mfcc; this has {len(sources)}"
-        )
-    if early := [stage.name for stage in stages[: len(stages) - len(frames)] if isinstance(stage, FrameMap)]:
-        raise AsrError(
-            f"'{early[0]}' works on frames; move it after '{sources[0].name}' and any stage on the spectrum"
-        )
-    return sources[0], tuple(stage for stage in stages if isinstance(stage, SpectrumStage)), frames

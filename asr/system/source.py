@@ -43,6 +43,10 @@ class FeatureSource(Stage):
     slot = "frontend"
     reads_audio: ClassVar[bool] = True
     """False if its frames come from elsewhere. Such speech cannot be warped, cut or streamed."""
+    spectral: ClassVar[bool] = True
+    """False if it ignores `filters` and `warp`. Beside another source it then runs once for all warps."""
+    wide: ClassVar[bool] = False
+    """True if it has too many columns for deltas. Beside another source it then waits for a projection."""
 
     def prepare(self, rate: int) -> Params:
         """Tables such as mel filters, which are stored with the model."""
@@ -50,6 +54,10 @@ class FeatureSource(Stage):
 
     def describe(self, rate: int) -> FrameInfo:
         raise NotImplementedError
+
+    def first_centre(self, rate: int) -> float:
+        """Seconds from the start of the audio to the middle of frame 0. It puts streams on one clock."""
+        return 0.0125
 
     def extract(self, signal: Signal, params: Params, filters: Sequence[SpectrumStage], warp: float) -> Array:
         """(T, D) float32 frames. A source with no spectrum ignores `filters` and `warp`."""
@@ -68,9 +76,9 @@ class AudioStage(FeatureSource):
         raise NotImplementedError
 
     def extract(self, signal: Signal, params: Params, filters: Sequence[SpectrumStage], warp: float) -> Array:
-        if self.name not in signal.analyses:
+        if (key := repr(self)) not in signal.analyses:
             spectrum = self.analyse(signal.samples, signal.rate)
             for stage in filters if len(spectrum.power) else ():
                 spectrum = spectrum._replace(power=stage.apply(spectrum.power))
-            signal.analyses[self.name] = spectrum
-        return self.finish(signal.analyses[self.name], signal.rate, params, warp)
+            signal.analyses[key] = spectrum
+        return self.finish(signal.analyses[key], signal.rate, params, warp)

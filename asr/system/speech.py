@@ -17,6 +17,8 @@ from asr.runtime.store import Store
 from asr.system.frames import Batch
 from asr.system.frontend import Frontend
 from asr.system.source import Signal
+from asr.system.speaker_state import SpeakerState
+from asr.system.streams import Packed
 
 LONGEST_SPEAKER = 600.0
 """Seconds. A speaker with more is normalised and adapted in parts, which bounds memory."""
@@ -81,6 +83,9 @@ class Speech:
         self._audio, self._store = audio, store
         self._recent: dict[str, Batch] = {}
         self._normalised: dict[str, Batch] = {}
+        self._streams: dict[str, Batch] = {}
+        self._packed: dict[str, list[Packed]] = {}
+        self._joined: dict[str, Array] = {}
         self._whole: Speech | None = None
         self.places = tuple(range(len(audio.utterances if isinstance(audio, Speaker) else audio)))
         """Which of the speaker's utterances these are."""
@@ -110,14 +115,27 @@ class Speech:
         keys = frontend.keys
         done = next((n for n in reversed(range(len(keys))) if keys[n] in self._recent), None)
         done, batch = self._begin(frontend) if done is None else (done, self._recent[keys[done]])
+        joining = partial(self.joining, frontend, batch.bounds)
         # Adapters come back to the statics, and to the input of the first speaker transform.
         for stop in sorted({done, len(frontend.statics().steps), frontend.shared_steps, len(frontend.steps)}):
             if stop >= done:
-                done, batch = stop, frontend.transform(batch, done, stop)
+                done, batch = stop, frontend.transform(batch, done, stop, joining)
                 self._recent.pop(keys[done], None)
                 self._recent[keys[done]] = batch
         self._recent = dict(list(self._recent.items())[-REMEMBERED:])
         return batch
+
+    def joining(self, frontend: Frontend, bounds: Array, place: int) -> Array:
+        """The columns that the front-end's `Join` at `place` adds to utterances of these bounds."""
+        if not frontend.steps[place].params:
+            return frontend.joining(place, bounds, self._stream)
+        if (key := frontend.for_speaker(SpeakerState()).keys[place + 1]) not in self._joined:
+            self._joined = {key: frontend.joining(place, bounds, self._stream)}
+        return self._joined[key]
+
+    def wide_frames(self, frontend: Frontend, stream: Frontend) -> Batch:
+        """One of the front-end's wide streams, normalised, and on its own clock."""
+        return frontend.normalised(stream, self._stream(stream))
 
     def cached(self, key: Callable[[], str], compute: Callable[[], T]) -> T:
         """The result of some work on this speech, through the store if there is one."""
@@ -138,7 +156,34 @@ class Speech:
             self._normalised[key] = self._whole.features(frontend.first(done))
         return done, self._normalised[key].select(np.array(self.places, np.int64))
 
+    def _stream(self, stream: Frontend) -> Batch:
+        if stream.source.stage.spectral or stream.source.stage.wide:
+            return self._extract(stream)
+        if stream.key not in self._streams:
+            self._streams[stream.key] = self._extract(stream)
+        return self._streams[stream.key]
+
+    def _pack(self, frontend: Frontend, place: int, signal: Signal) -> Packed:
+        """Wide frames are slow to make, so they are kept by utterance, however speakers are grouped."""
+
+        def compute() -> tuple[Packed, str | None]:
+            return Packed.of(frontend.extract(signal)), self.unreadable.get(place)
+
+        if self._store is None or (u := signal.utterance) is None or not frontend.source.stage.reads_audio:
+            return compute()[0]
+        code = [source_digest(part.__module__) for part in (load_audio, Packed)]
+        audio = u.content, u.gain, [effect.key for effect in u.effects]
+        packed, problem = self._store.fetch(digest(frontend.rate, frontend.source.key, audio, code), compute)
+        self.unreadable.update({place: problem} if problem else {})
+        return Packed(*packed)
+
     def _extract(self, frontend: Frontend) -> Batch:
+        if frontend.source.stage.wide:
+            if (source := frontend.source.key) not in self._packed:
+                signals = zip(self.places, self.signals(frontend.rate), strict=True)
+                self._packed[source] = [self._pack(frontend, place, signal) for place, signal in signals]
+            return Batch.of([packed.frames() for packed in self._packed[source]])
+
         def compute() -> tuple[Array, Array, list[tuple[int, str]]]:
             batch = Batch.of([frontend.extract(signal) for signal in self.signals(frontend.rate)])
             return batch.frames, batch.bounds, list(self.unreadable.items())

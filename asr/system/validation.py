@@ -54,10 +54,16 @@ def _check_frontend(frontend: Frontend) -> None:
     _require(isinstance(frontend, Frontend) and _is_step(frontend.source, FeatureSource), "front-end")
     _require(all(isinstance(stage, SpectrumStage) for stage in frontend.filters), "front-end")
     _require(all(_is_step(step, FrameMap) for step in frontend.steps), "front-end")
+    _require(all(_is_step(step, FeatureSource) for step in frontend.streams), "front-end")
     _require(type(frontend.rate) is int and 1000 <= frontend.rate <= 384_000, "sample rate")
     _require(0.25 < (frontend.speaker.warp or 1) < 4, "frequency warp")
+
+    def trial(own: Frontend) -> Batch:
+        return Batch.of([np.random.default_rng(0).normal(size=(8, own.infos[0].dim))])
+
     # Only a stage knows the shapes of what it has learnt, so each is tried.
-    frontend.transform(Batch.of([np.random.default_rng(0).normal(size=(8, frontend.infos[0].dim))]))
+    batch = trial(frontend)
+    frontend.transform(batch, joining=lambda place: frontend.joining(place, batch.bounds, trial))
 
 
 def _is_sound(entry: Pronunciation) -> bool:

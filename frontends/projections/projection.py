@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
+from operator import add
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -19,17 +21,22 @@ from asr.system.frontend import count_static_steps
 from asr.system.notes import Plot, Series
 from asr.system.projection_record import PhonePairs, ProjectionRecord
 from asr.system.speaker_state import SpeakerState
+from asr.system.speech import even_parts
 from asr.system.stage import NEEDS_MODEL, Place, TrainStage
+from asr.system.streams import Join
 from asr.system.system import System
 from asr.training.sizes import tied_gaussians
 from asr.training.trainer import Trainer
 from asr.training.triphone import TiedSchedule, retie
+from frontends.projections.reduction import with_wide_streams
 from frontends.projections.scatter import Classes, ClassStats, whiten
 from frontends.projections.subspaces import correlations_with_lda
 
 USUAL_DIM = 40
 WIDEST_INPUT = 2000
 MOST_COVARIANCE_ENTRIES = 150_000_000
+MOST_STACKED = 40_000_000
+"""Values of stacked frames that a worker holds at once."""
 
 ClassKind = Literal["states", "monophone_states", "phones"]
 
@@ -41,6 +48,9 @@ class Projection(TrainStage, TiedSchedule):
         default=None, ge=1, description="Dimensions kept. Left out: 40, or as many as the data allows."
     )
     context: int = Field(default=4, ge=0, le=50, description="Frames stacked on each side.")
+    wide_dim: int = Field(
+        default=80, ge=1, description="Linear discriminants kept of each wide stream before it is stacked."
+    )
     classes: ClassKind = Field(default="states", description="What the projection tells apart.")
     silence_weight: float = Field(
         default=0.1, ge=0, le=1, description="What a frame of silence counts for in the statistics."
@@ -55,7 +65,7 @@ class Projection(TrainStage, TiedSchedule):
     """Whether directions must separate class means, so that C classes give at most C - 1."""
 
     def place(self) -> Place:
-        return Place(needs=NEEDS_MODEL, undoes=("normalised speakers", "sat"))
+        return Place(needs=NEEDS_MODEL, makes=("projection",), undoes=("normalised speakers", "sat"))
 
     def directions(self, classes: Classes, dim: int) -> Array:
         """(dim, n) the projection matrix A, for n stacked input dimensions."""
@@ -83,6 +93,8 @@ class Projection(TrainStage, TiedSchedule):
 
     def describe(self, chain: Sequence[FrameInfo]) -> Sequence[FrameInfo]:
         statics = chain[: count_static_steps(chain) + 1]
+        if wide := sum(min(dim, self.wide_dim) for dim in chain[0].wide):
+            statics = (*statics, Join(wide=True, dim=wide).describe(statics[-1]))
         stacked = statics[-1].dim * (2 * self.context + 1)
         if chain[-1].normalised and not statics[-1].normalised:
             raise AsrError(
@@ -120,15 +132,18 @@ class Projection(TrainStage, TiedSchedule):
     def gather(self, system: System, data: Dataset) -> Classes:
         tying, statics = system.model.tying, system.frontend.statics()
         for step in system.frontend.steps[len(statics.steps) :]:
-            if step.params and not isinstance(step.stage, Affine):
+            if step.params and not isinstance(step.stage, Affine | Join):
                 raise AsrError(
                     f"{self.name} replaces all that follows the static features, so it would drop what"
                     f" '{step.stage.name}' has learnt; in train, put {self.name} before the stage that adds"
                     " it, or in frontend, move it before deltas"
                 )
-        class_of, context, n = self.class_of(tying), self.context, statics.info.dim * (2 * self.context + 1)
-        weights, prior = np.ones(class_of.max() + 1), self.covariance_prior(n)
+        class_of, context = self.class_of(tying), self.context
+        weights = np.ones(class_of.max() + 1)
         weights[class_of[:-1][tying.pdf_phone <= GARBAGE_ID]] = self.silence_weight
+        inputs = with_wide_streams(system, data, self.wide_dim, class_of, weights)
+        n = inputs.info.dim * (2 * context + 1)
+        prior = self.covariance_prior(n)
         if prior is not None and len(weights) * n * n > MOST_COVARIANCE_ENTRIES:
             raise AsrError(
                 f"{self.name}: the covariances of {len(weights)} classes in {n} dimensions are too large;"
@@ -136,16 +151,24 @@ class Projection(TrainStage, TiedSchedule):
             )
 
         def count(batch: Batch, alignment: Alignment) -> ClassStats:
-            frames = stack_frames(batch, context)
-            return ClassStats.of(frames, class_of[alignment.pdf], weights, prior is not None)
+            def stats(part: slice) -> ClassStats:
+                frames, labels = stack_frames(batch.part(part), context), class_of[alignment.part(part).pdf]
+                return ClassStats.of(frames, labels, weights, prior is not None)
 
-        features = data.features(statics, system.speakers)
-        return whiten(data.sum(count, features, align(system, data), description=self.name), prior or 0.0)
+            parts = even_parts(np.diff(batch.bounds).tolist(), len(batch.frames) * n // MOST_STACKED + 1)
+            return reduce(add, map(stats, parts))
+
+        stats = data.sum(
+            count, data.features(inputs, system.speakers), align(system, data), description=self.name
+        )
+        return replace(whiten(stats, prior or 0.0), inputs=inputs)
 
     def moved(self, system: System, classes: Classes, rows: Array) -> System:
         """The system with the projection in its front-end, and no model yet."""
         step = Affine(dim=len(rows), context=self.context)
-        frontend = system.frontend.statics().then(step, {"matrix": affine(rows, classes.centre)})
+        frontend = (classes.inputs or system.frontend.statics()).then(
+            step, {"matrix": affine(rows, classes.centre)}
+        )
         # Speakers' transforms belong to the old space, but their warps come before it.
         warps = {key: SpeakerState(state.warp) for key, state in system.speakers.items()}
         return replace(system, frontend=frontend, acoustic=None, speakers=warps)

@@ -12,6 +12,7 @@ import numpy as np
 from asr.acoustic.stats import Additive, Posteriors
 from asr.arrays import Array, offsets_of
 from asr.errors import AsrError
+from asr.system.frontend import Frontend
 
 BLOCK = 2048
 """Frames in one product at the frames' own precision. Blocks add up in float64."""
@@ -105,6 +106,8 @@ class Classes:
     centre: Array
     total: Array
     """(n, n) the covariance St of the input."""
+    inputs: Frontend | None = None
+    """The front-end whose frames were stacked, if they came from one."""
 
     @property
     def rank(self) -> int:
