@@ -4,6 +4,7 @@ STAGES: dict[str, str] = {
     "frontend.mfcc": "frontends.cepstra:Mfcc",
     "frontend.fbank": "frontends.cepstra:Fbank",
     "frontend.plp": "frontends.plp:Plp",
+    "frontend.pitch": "frontends.pitch:Pitch",
     "frontend.librosa": "frontends.librosa_features:Librosa",
     "frontend.precomputed": "frontends.precomputed:Precomputed",
     "frontend.deltas": "frontends.deltas:Deltas",
