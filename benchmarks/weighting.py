@@ -29,11 +29,11 @@ SETTINGS = (
     ("mfcc", "monophone_states", 40),
     ("fbank", "states", 40),
 )
-"""The input, the classes, and the dimensions kept."""
+"""The input, the classes, and the dimensions kept. Mboshi gets the first three."""
 
 
 def ablations(tasks: Path, out: Path, task: str) -> Iterator[tuple[str, AblationResult]]:
-    for source, classes, dim in SETTINGS:
+    for source, classes, dim in SETTINGS[:3] if task == "mboshi" else SETTINGS:
         options = {"classes": classes, "dim": dim}
         variants = {
             method: {"train": ["monophone", "triphone", {method: options}, "mllt"]}
@@ -43,6 +43,7 @@ def ablations(tasks: Path, out: Path, task: str) -> Iterator[tuple[str, Ablation
             "extends": str(tasks / task / "task.yaml"),
             "frontend": [source, "cmn", "deltas"],
             "repeats": 3,
+            "drop_misfits": False,
             "ablate": {"baseline": "lda", "variants": variants},
         }
         result = asr.ablate(config, out / f"{task}_{source}_{classes}_{dim}", TASKS[task], jobs=1)
