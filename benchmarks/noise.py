@@ -3,6 +3,7 @@
 
 usage: ASR_DATA=CORPORA noise.py TASKS recipes [NAME]...       the recipes, on the whole test sets
        ASR_DATA=CORPORA noise.py TASKS methods [NAME]...       ablate_compensation's variants, on a fifth
+       ASR_DATA=CORPORA noise.py TASKS frontends [NAME]...     auditory features, on a fifth
        ASR_DATA=CORPORA noise.py TASKS distortions [NAME]...   a telephone line, a room, and recorded pairs
 
 Everything runs on one core. Training and dev sets hear only the first half of each seen noise, and the
@@ -16,6 +17,7 @@ import tempfile
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
+from statistics import mean, stdev
 
 from measure import cpu_time, heading, row
 from threadpoolctl import threadpool_limits
@@ -54,6 +56,15 @@ RECIPES = {
         "extends": "robust",
         **trained_with(augment=[{"noise": {"source": [*SEEN, "varied"], "per_speaker": 6}}]),
     },
+}
+FRONTENDS = {
+    "mfcc+cmn": ["mfcc", "cmn"],
+    "mfcc+cmvn": ["mfcc", "cmvn"],
+    "mfcc+rasta": ["mfcc", "rasta"],
+    "gammatone+cmn": ["gammatone", "cmn"],
+    "gammatone_root+cmvn": [{"gammatone": {"compression": 0.1}}, "cmvn"],
+    "pncc+cmn": ["pncc", "cmn"],
+    "pncc+cmvn": ["pncc", "cmvn"],
 }
 DISTORTIONS = {
     "no_cmn": {"frontend": ["mfcc", "deltas"]},
@@ -125,6 +136,20 @@ def methods(tasks: Path, names: list[str]) -> None:
         row(name, *found, round(training_seconds(result)), round(heard / seconds))
 
 
+def frontends(tasks: Path, names: list[str]) -> None:
+    """Trained on clean speech, with fixed decode weights. Each figure is the mean of two trainings."""
+    task = tasks / "an4_noisy"
+    sets = [fifth(task / f"test_{name}") for name in ("seen", "unseen")]
+    heading("front-end", "clean", "seen", "unseen")
+    for name in names or FRONTENDS:
+        config, found = {"frontend": [*FRONTENDS[name], "deltas"], "train": PROJECTED, "decode": FIXED}, []
+        for seed in range(2):
+            result = run(config | {"seed": seed}, task, train=task / "train", test=tasks / "an4/test")
+            clean = result.sets["test"].score.as_dict()["wer"]
+            found.append([clean, *(error_rate(result.system, speakers) for speakers in sets)])
+        row(name, *(f"{mean(pair):.1f} ± {stdev(pair):.1f}" for pair in zip(*found, strict=True)))
+
+
 def write_twins(task: Path, folder: Path) -> None:
     """One of train_multi's noisy copies of each speaker, under the clean ids, as a far microphone's."""
     copies = defaultdict(list)
@@ -157,7 +182,7 @@ def distortions(tasks: Path, names: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (recipes, methods, distortions)}
+    parts = {part.__name__: part for part in (recipes, methods, frontends, distortions)}
     if len(sys.argv) < 3 or sys.argv[2] not in parts:
         sys.exit(__doc__)
     logging.disable()

@@ -1,4 +1,4 @@
-# MFCC against PLP, and the normalisations. On real speech, cross-validated:
+# MFCC against the other features, and the normalisations. On real speech, cross-validated:
 #   asr ablate ablate_frontends --set extends=an4 --set cross_validate=5
 extends: demo
 frontend: [mfcc, cmn, deltas]
@@ -12,3 +12,7 @@ ablate:
     mfcc+heq: {frontend: [mfcc, heq, deltas]}
     plp+cmn: {frontend: [plp, cmn, deltas]}
     plp+cmvn: {frontend: [plp, cmvn, deltas]}
+    mfcc+rasta: {frontend: [mfcc, rasta, deltas]}
+    mfcc+pitch+cmn: {frontend: [mfcc, pitch, cmn, deltas]}
+    gammatone+cmn: {frontend: [gammatone, cmn, deltas]}
+    pncc+cmn: {frontend: [pncc, cmn, deltas]}

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from asr.arrays import Array, Params
 from asr.system.frames import FrameInfo, Spectrum
-from frontends.mel import MelStage
+from frontends.mel import BandStage, MelStage
 from frontends.spectrum import FULL_SCALE
 
 DECIBELS = 10 / float(np.log(10))
@@ -45,7 +45,7 @@ class LogMelStage(MelStage):
         return DECIBELS * np.log(powers / FULL_SCALE**2) if self.decibels else np.log(powers, out=powers)
 
 
-class CepstralStage(MelStage):
+class CepstralStage(BandStage):
     """An audio stage whose frames are cepstra."""
 
     num_ceps: int = Field(default=13, ge=1, description="Cepstra kept, counting the zeroth.")

@@ -1,4 +1,4 @@
-"""Triangular mel filters, with a frequency warp for vocal tract length."""
+"""Banks of filters, triangular mel ones above all, with a frequency warp for vocal tract length."""
 
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -12,16 +12,23 @@ from asr.system.frames import Spectrum
 from frontends.spectrum import TINY, PowerStage
 
 Scale = Literal["htk", "slaney"]
+Spacing = Scale | Literal["erb"]
+ERB_CORNER = 1000 / 4.37
+"""In Hz. The ear's equivalent rectangular bandwidth at f is 24.7 (1 + f / ERB_CORNER) Hz."""
 _SLANEY_STEP = np.log(6.4) / 27  # log frequency per mel above 1 kHz, which is mel 15
 
 
-def _to_mel(hz: Array, scale: Scale) -> Array:
+def _to_mel(hz: Array, scale: Spacing) -> Array:
+    if scale == "erb":
+        return np.log1p(hz / ERB_CORNER)
     if scale == "htk":
         return 1127 * np.log1p(hz / 700)
     return np.minimum(hz, 1000) * 0.015 + np.log(np.maximum(hz, 1000) / 1000) / _SLANEY_STEP
 
 
-def _to_hz(mel: Array, scale: Scale) -> Array:
+def _to_hz(mel: Array, scale: Spacing) -> Array:
+    if scale == "erb":
+        return ERB_CORNER * np.expm1(mel)
     if scale == "htk":
         return 700 * np.expm1(mel / 1127)
     return np.minimum(mel, 15) / 0.015 * np.exp(np.maximum(mel - 15, 0) * _SLANEY_STEP)
@@ -40,7 +47,7 @@ def _warped(edges: Array, warp: float) -> Array:
     return np.interp(edges, [low, *knees, high], [low, *knees / warp, high])
 
 
-def band_edges(rate: int, bands: int, low: float, high: float | None, scale: Scale, warp: float) -> Array:
+def band_edges(rate: int, bands: int, low: float, high: float | None, scale: Spacing, warp: float) -> Array:
     """(bands + 2,) in Hz: band b rises from edge b, peaks at edge b + 1 and ends at edge b + 2."""
     high = rate / 2 if high is None else high
     if not low < high <= rate / 2:
@@ -80,15 +87,14 @@ class Bank(NamedTuple):
     """(bands,) in Hz."""
 
 
-class MelStage(PowerStage):
-    """An audio stage that sums power in mel bands."""
+class BandStage(PowerStage):
+    """An audio stage that sums power in bands. Subclasses give the `filters`."""
 
     num_bands: int = Field(default=23, ge=3, le=512, description="Mel bands.")
     low_hz: float = Field(default=20.0, ge=0, description="Where the lowest band starts.")
     high_hz: float | None = Field(
         default=None, gt=0, description="Where the highest band ends; half the sample rate if unset."
     )
-    mel_scale: Scale = Field(default="htk", description="htk gives Kaldi's filters, slaney gives librosa's.")
     noise_floor: float = Field(
         default=1.0,
         ge=0,
@@ -96,6 +102,10 @@ class MelStage(PowerStage):
         description="No band falls below the mean power of white noise of this many 16-bit steps. "
         "It tames digital silence as dither does, without randomness.",
     )
+
+    def filters(self, rate: int, warp: float) -> tuple[Array, Array]:
+        """(bins, bands) float32 weights of the power spectrum, and (bands,) centres in Hz."""
+        raise NotImplementedError
 
     def bank(self, rate: int, warp: float = 1.0) -> Bank:
         return _bank(self, rate, float(warp))
@@ -107,11 +117,20 @@ class MelStage(PowerStage):
         return np.maximum(powers, bank.floor, out=powers)
 
 
+class MelStage(BandStage):
+    """An audio stage that sums power in mel bands."""
+
+    mel_scale: Scale = Field(default="htk", description="htk gives Kaldi's filters, slaney gives librosa's.")
+
+    def filters(self, rate: int, warp: float) -> tuple[Array, Array]:
+        edges = band_edges(rate, self.num_bands, self.low_hz, self.high_hz, self.mel_scale, warp)
+        return triangles(edges, rate, self.framing(rate).fft, self.mel_scale), edges[1:-1]
+
+
 @lru_cache(256)
-def _bank(stage: MelStage, rate: int, warp: float) -> Bank:
-    edges = band_edges(rate, stage.num_bands, stage.low_hz, stage.high_hz, stage.mel_scale, warp)
-    weights = triangles(edges, rate, stage.framing(rate).fft, stage.mel_scale)
+def _bank(stage: BandStage, rate: int, warp: float) -> Bank:
+    weights, centres = stage.filters(rate, warp)
     if warp == 1:
         check_bands(weights)
     floor = np.maximum(stage.noise_floor**2 * stage.noise_power(rate) @ weights, TINY)
-    return Bank(weights, floor.astype(np.float32), edges[1:-1])
+    return Bank(weights, floor.astype(np.float32), centres)

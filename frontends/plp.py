@@ -10,9 +10,10 @@ from asr.arrays import Array, Params
 from asr.runtime.jit import kernel
 from asr.system.frames import FrameInfo, Spectrum
 from frontends.cepstra import CepstralStage, lifter_weights
+from frontends.mel import MelStage
 
 
-class Plp(CepstralStage):
+class Plp(CepstralStage, MelStage):
     """Cepstra of an all-pole model of the loudness in mel bands (Hermansky 1990), as in Kaldi."""
 
     name = "plp"

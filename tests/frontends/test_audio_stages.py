@@ -11,10 +11,13 @@ from pydantic import ValidationError
 
 from asr.errors import AsrError
 from frontends.cepstra import Fbank, Mfcc
+from frontends.gammatone import Gammatone
 from frontends.librosa_features import Librosa
 from frontends.plp import Plp
+from frontends.pncc import Pncc
 
 STAGES = [Mfcc(), Mfcc(use_energy=True, centre=True), Fbank(decibels=True), Plp(), Plp(use_energy=True)]
+STAGES += [Gammatone(), Gammatone(compression=0.1), Pncc(), Pncc(noise_floor=0)]
 STAGES += [Librosa(feature=feature) for feature in ("mfcc", "log_mel", "pcen", "pcen_cepstra")]
 
 
