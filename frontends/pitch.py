@@ -12,6 +12,7 @@ from asr.system.source import FeatureSource, Signal, SpectrumStage
 from frontends.pitch_tracker import CUTOFF, RATE, Track, candidate_lags, downsample, track
 
 _SCALES = np.array([2, 2, 10])  # Kaldi's, which give the three columns like variances
+_LOOK_AHEAD = 0.3  # seconds, in live audio
 
 
 class Pitch(FeatureSource):
@@ -42,6 +43,9 @@ class Pitch(FeatureSource):
 
     def first_centre(self, rate: int) -> float:
         return self.frame_ms / 2000
+
+    def live_context(self) -> tuple[float, float]:
+        return self.window / 2 + 0.25, _LOOK_AHEAD
 
     def track(self, samples: Array, rate: int) -> Track:
         """The pitch in Hz and the NCCF of each frame of mono samples. The frames are those of mfcc."""

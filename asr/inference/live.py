@@ -14,9 +14,11 @@ from asr.inference.results import Segment, Transcript, timed_words
 from asr.search.alignment import Alignment, run_ends
 from asr.search.stream import Search
 from asr.system.arrangement import normalises
-from asr.system.frames import Batch
+from asr.system.frames import Batch, FrameInfo
 from asr.system.frontend import Frontend
+from asr.system.options import Step
 from asr.system.recogniser import Recogniser
+from asr.system.source import FeatureSource, Signal
 from asr.system.streams import Join
 
 log = logging.getLogger(__name__)
@@ -27,34 +29,52 @@ _EDGE = 3  # frames at either end of some samples that may differ once there are
 
 
 class _Framer:
-    """The audio stage's frames, of samples that come in chunks."""
+    """The sources' frames side by side, of samples that come in chunks."""
 
     def __init__(self, frontend: Frontend) -> None:
-        self._frontend, self._samples, self._given = frontend, np.zeros(0, np.float32), 0
+        joins = tuple(step for step in frontend.steps if isinstance(step.stage, Join))
+        self._frontend, self._samples, self._given = (
+            replace(frontend, steps=joins),
+            np.zeros(0, np.float32),
+            0,
+        )
+        contexts = [step.stage.live_context() or (0, 0) for step in (frontend.source, *frontend.streams)]
+        frames = np.max(contexts, axis=0) / frontend.infos[0].hop_seconds
+        self._before, self._after = (max(_EDGE, round(count)) for count in frames.tolist())
+        self.dim = self._frontend.info.dim
 
     def frames(self, samples: Array, last: bool) -> Array:
         self._samples = np.concatenate([self._samples, samples])
-        frames = self._frontend.extract(self._samples)
-        stop = max(self._given, len(frames) - (0 if last else _EDGE))
-        fresh, dropped = frames[self._given : stop], max(0, stop - _EDGE)
+        frames = self._frontend.features([Signal(self._frontend.rate, lambda: self._samples)]).frames
+        stop = max(self._given, len(frames) - (0 if last else self._after))
+        fresh, dropped = frames[self._given : stop], max(0, stop - self._before)
         self._samples, self._given = self._samples[dropped * self._frontend.infos[0].hop :], stop - dropped
         return fresh
 
 
 def unstreamable(frontend: Frontend) -> list[str]:
     """The stages that need the whole utterance. Normalisers do not count: a running window serves them."""
-    head = replace(frontend, filters=())
-    names = [] if _frames_alike_in_chunks(head) else [frontend.source.stage.name]
-    names += [step.stage.name for step in frontend.streams] + [stage.name for stage in frontend.filters]
+    names = [
+        step.stage.name
+        for step in (frontend.source, *frontend.streams)
+        if not _streams(step, frontend.infos[0])
+    ]
+    names += [stage.name for stage in frontend.filters]
     for step, info in zip(frontend.steps, frontend.infos, strict=False):
         if step.stage.reach() is None and not (normalises(step.stage, info) or isinstance(step.stage, Join)):
             names.append(step.stage.name)
     return names
 
 
-def _frames_alike_in_chunks(head: Frontend) -> bool:
-    if not head.source.stage.reads_audio:
+def _streams(source: Step[FeatureSource], clock: FrameInfo) -> bool:
+    """Chunks are cut at the first source's frames, so each of those must also start one of this source's."""
+    stage = source.stage
+    if stage.wide or not stage.reads_audio or clock.hop % stage.describe(clock.rate).hop:
         return False
+    return stage.live_context() is not None or _frames_alike_in_chunks(Frontend(clock.rate, source))
+
+
+def _frames_alike_in_chunks(head: Frontend) -> bool:
     rising = np.random.default_rng(0).uniform(-1, 1, head.rate) * np.geomspace(1e-6, 0.5, head.rate)
     samples, framer = rising.astype(np.float32), _Framer(head)
     chunked = np.concatenate(
@@ -92,7 +112,7 @@ class Stream:
         reaches = [step.stage.reach() for step in system.frontend.steps]
         self._windowed = max((i + 1 for i, reach in enumerate(reaches) if reach is None), default=0)
         self._reach = sum(reach or 0 for reach in reaches)
-        self._raw = np.zeros((0, system.frontend.infos[0].dim), np.float32)
+        self._raw = np.zeros((0, _Framer(system.frontend).dim), np.float32)
         self._origin = 0.0
         self._begin()
 
@@ -150,8 +170,9 @@ class Stream:
     def _features(self, count: int) -> Array:
         """The newest frames, as the model sees them."""
         own = min(self._frames, len(self._raw))
-        window = Batch.of([self._raw[:-own], self._raw[-own:]])
-        normalised = self._frontend.first(self._windowed).transform(window).split()[1]
+        first, others = np.hsplit(self._raw, [self._frontend.infos[0].dim])
+        window = Batch.of([first[:-own], first[-own:]])
+        normalised = self._frontend.transform(window, 0, self._windowed, lambda _: others).split()[1]
         recent = Batch.of([normalised[-count - self._reach :]])
         return self._frontend.transform(recent, self._windowed).frames[-count:]
 

@@ -59,6 +59,13 @@ class FeatureSource(Stage):
         """Seconds from the start of the audio to the middle of frame 0. It puts streams on one clock."""
         return 0.0125
 
+    def live_context(self) -> tuple[float, float] | None:
+        """Seconds before and after a frame that give a good estimate of it, for a source that looks further.
+
+        With None, the source streams only if its frames are the same from audio in chunks.
+        """
+        return None
+
     def extract(self, signal: Signal, params: Params, filters: Sequence[SpectrumStage], warp: float) -> Array:
         """(T, D) float32 frames. A source with no spectrum ignores `filters` and `warp`."""
         raise NotImplementedError

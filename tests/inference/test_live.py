@@ -1,15 +1,22 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import soundfile
 import soxr
 
 import asr
-from asr.inference.live import unstreamable
+from asr.inference.live import _Framer, unstreamable
 from asr.system.frontend import Frontend
 from asr.system.options import Step
+from asr.system.source import Signal
+from asr.system.streams import Join
 from frontends.cepstra import Mfcc
 from frontends.normalise import Heq
+from frontends.pitch import Pitch
+from frontends.plp import Plp
+from frontends.pncc import Pncc
+from frontends.rasta import Rasta
 
 
 def fed(stream, samples, size):
@@ -60,3 +67,19 @@ def test_stages_that_cannot_stream_are_named(model):
     flipped = asr.Model(replace(model.system, frontend=model.system.frontend.then(Flip())))
     with pytest.raises(asr.AsrError, match=r"cannot stream.*flip"):
         flipped.stream(model.rate)
+
+
+def test_sources_that_cannot_stream_beside_another_are_named():
+    others = Pitch(), Pncc(), Plp(hop_ms=5), Mfcc(hop_ms=20)
+    assert unstreamable(Frontend.head_of([Mfcc(), *others], 16000)) == ["pncc", "mfcc"]
+    assert unstreamable(Frontend(16000, Step(Mfcc())).then(Rasta())) == []
+
+
+def test_pitch_in_chunks_is_near_pitch_of_the_whole(model, spoken):
+    samples = np.concatenate([one.samples for one in spoken[:3]]).astype("f4")
+    frontend = Frontend.head_of([Mfcc(), Pitch()], model.rate).then(Join(wide=False, dim=3))
+    framer, parts = _Framer(frontend), np.array_split(samples, 40)
+    live = np.concatenate([framer.frames(part, part is parts[-1]) for part in parts])
+    whole = frontend.features([Signal(model.rate, lambda: samples)]).frames
+    np.testing.assert_allclose(live[:, :13], whole[:, :13], atol=1e-2)
+    assert all(np.corrcoef(live[:, c], whole[:, c])[0, 1] > 0.85 for c in (13, 14, 15))
