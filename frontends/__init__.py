@@ -9,6 +9,7 @@ STAGES: dict[str, str] = {
     "frontend.pitch": "frontends.pitch:Pitch",
     "frontend.librosa": "frontends.librosa_features:Librosa",
     "frontend.precomputed": "frontends.precomputed:Precomputed",
+    "frontend.pretrained": "frontends.pretrained.stage:Pretrained",
     "frontend.deltas": "frontends.deltas:Deltas",
     "frontend.stack": "frontends.stack:Stack",
     "frontend.rasta": "frontends.rasta:Rasta",

@@ -1,0 +1,1 @@
+"""Features from the layers of a pretrained speech encoder. Only `networks` imports torch."""
