@@ -12,8 +12,9 @@ import numpy as np
 
 from asr.arrays import Array
 from asr.errors import AsrError, at
-from asr.language.ngram import END, MARKERS, UNKNOWN, Level
+from asr.language.ngram import BLOCK, END, MARKERS, UNKNOWN, Level
 from asr.language.ngram_graph import NgramModel
+from asr.runtime.memory import memory_limit
 from asr.runtime.progress import track
 from asr.text import fold, nfc, read_lines
 
@@ -23,8 +24,10 @@ _NEVER = -99.0
 _COUNT = re.compile(r"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})", re.IGNORECASE)
 _IRSTLM = ("iARPA", "qARPA", "iqARPA")
 _FIELD = re.compile(r"\S+", re.ASCII)  # a no-break space is part of a word
-MAX_NGRAMS = 50_000_000
+BYTES_PER_NGRAM = 70
+"""The memory that it takes to read a model and prepare it for decoding."""
 _BATCH = 1 << 16
+_GZIP_LEVEL = 4  # the default takes several times as long, to save a twentieth
 
 _Lines = Iterator[tuple[int, str]]
 
@@ -50,9 +53,10 @@ def read_arpa(path: Path) -> NgramModel:
     else:
         raise AsrError(at(path, None, "there is no \\data\\ line, so this is not an ARPA language model"))
     counts, (number, heading) = _read_counts(path, lines)
-    if sum(counts) > MAX_NGRAMS:
-        problem = f"the header lists {sum(counts):,} n-grams, over the limit of {MAX_NGRAMS:,}"
-        raise AsrError(at(path, None, f"{problem}; prune the model"))
+    if (needed := BYTES_PER_NGRAM * sum(counts)) > (memory := memory_limit()):
+        problem = f"the header lists {sum(counts):,} n-grams, which need about {needed / 2**30:.1f} GB"
+        remedy = "estimate a model from its text with `asr lm`, or prune it on a larger machine"
+        raise AsrError(at(path, None, f"{problem}, and this machine allows {memory / 2**30:.1f}; {remedy}"))
     ids = {marker: i for i, marker in enumerate(MARKERS)}
     words = list(MARKERS)
     tables = []
@@ -67,6 +71,7 @@ def read_arpa(path: Path) -> NgramModel:
             problem = f"the header promises {count} {order}-grams but there are {len(table.rows)}"
             raise AsrError(at(path, number, f"{problem}; copy the file again or correct its header"))
         tables.append(table)
+        del table
     if heading != "\\end\\":
         raise AsrError(at(path, number, f"expected \\end\\, not {heading}; list every order in the header"))
     while not len(tables[-1].rows):
@@ -133,17 +138,19 @@ def _add_word(word: str, ids: dict[str, int], words: list[str]) -> None:
 
 def _natural(log10s: array) -> Array:
     values = np.asarray(log10s)
-    return np.where(values <= _NEVER, -np.inf, values * _LN10)
+    values[values <= _NEVER] = -np.inf
+    values *= _LN10
+    return values if values.any() else np.zeros(len(values))  # untouched zeros take no memory
 
 
 def _assemble(words: tuple[str, ...], tables: list[_Table]) -> NgramModel:
-    """Sort the tables into a trie. Of repeated n-grams the first is kept."""
+    """Sort the tables into a trie. Of repeated n-grams the first is kept. The list is emptied."""
     # A model that does not list </s> lets a sentence end anywhere, at no cost.
     markers = np.arange(len(MARKERS))
     absent = _Table(markers[:, None], np.where(markers == END, 0, -np.inf), np.zeros(len(markers)))
-    model = NgramModel(words, ())
-    for table in [_joined(tables[0], absent), *tables[1:]]:
-        model = _extended(model, table)
+    model = _extended(NgramModel(words, ()), _joined(tables.pop(0), absent))
+    while tables:
+        model = _extended(model, tables.pop(0))
     return model
 
 
@@ -153,15 +160,32 @@ def _joined(first: _Table, second: _Table) -> _Table:
 
 def _extended(model: NgramModel, table: _Table) -> NgramModel:
     """The model with one more order. Histories that pruning removed return with their backed-off weight."""
-    history = model.find(table.rows[:, :-1])
-    if (history < 0).any():
-        lost, top = table.rows[history < 0, :-1], model.levels[-1]
+    keys = _keys(model, table.rows)
+    if (keys < 0).any():
+        lost, top = table.rows[keys < 0, :-1], model.levels[-1]
         listed = _Table(model.rows(model.order, np.arange(len(top.keys))), top.logp, top.backoff)
         restored = _Table(lost, model.logps(lost), np.zeros(len(lost)))
         model = _extended(NgramModel(model.words, model.levels[:-1]), _joined(listed, restored))
-        history = model.find(table.rows[:, :-1])
-    keys, first = np.unique(history * len(model.words) + table.rows[:, -1], return_index=True)
-    return NgramModel(model.words, (*model.levels, Level(keys, table.logp[first], table.backoff[first])))
+        keys = _keys(model, table.rows)
+    level = Level(keys, table.logp, table.backoff)
+    del table
+    if (keys[1:] <= keys[:-1]).any():
+        first = np.argsort(keys, kind="stable")
+        keys.sort()
+        distinct = np.append(True, keys[1:] != keys[:-1])
+        first = first[distinct]
+        backoff = level.backoff[first] if level.backoff.any() else np.zeros(len(first))
+        level = Level(keys[distinct], level.logp[first], backoff)
+    return NgramModel(model.words, (*model.levels, level))
+
+
+def _keys(model: NgramModel, rows: Array) -> Array:
+    """Negative where the model lacks the history."""
+    keys = np.empty(len(rows), np.int64)
+    for start in range(0, len(rows), BLOCK):
+        block = rows[start : start + BLOCK]
+        keys[start : start + BLOCK] = model.find(block[:, :-1]) * len(model.words) + block[:, -1]
+    return keys
 
 
 def write_arpa(model: NgramModel, path: Path, *, name: str | None = None) -> None:
@@ -174,7 +198,7 @@ def write_arpa(model: NgramModel, path: Path, *, name: str | None = None) -> Non
         with (
             path.open("wb") as raw,
             io.TextIOWrapper(
-                gzip.GzipFile(name, "wb", fileobj=raw) if name.lower().endswith(".gz") else raw,
+                gzip.GzipFile(name, "wb", _GZIP_LEVEL, raw) if name.lower().endswith(".gz") else raw,
                 encoding="utf-8",
                 newline="\n",
             ) as file,

@@ -5,34 +5,24 @@ Both smoothings take a discount d from each count c and give it to the shorter h
     P(w | h) = (c(h w) - d(h w)) / total(h) + spare(h) / total(h) * P(w | h')
 
 Unigrams are interpolated with the uniform distribution, so every word of the vocabulary is possible.
+An n-gram that was too rare to keep gives its whole count to the shorter history.
 """
 
-from array import array
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import count
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
 from asr.arrays import Array
 from asr.errors import AsrError, suggest
-from asr.language.ngram import BEGIN, END, MARKERS, UNKNOWN, Level
+from asr.language.counting import Counts, count_ngrams
+from asr.language.ngram import BEGIN, UNKNOWN, Level, blocks_of, sums_by_history
 from asr.language.ngram_graph import NgramModel
-from asr.text import fold, nfc
 
 MAX_ORDER = 12
 _FIXED_DISCOUNTS = np.array([0, 0.5, 1.0, 1.5])
 _MIN_COUNT_OF_COUNTS = 5
 _MIN_DISCOUNT = 0.1
-
-
-class _Counts(NamedTuple):
-    keys: Array
-    """As in `Level`."""
-    counts: Array
-    suffix: Array
-    """The position in the level below of each n-gram without its first word."""
 
 
 def estimate_ngram(
@@ -50,93 +40,61 @@ def estimate_ngram(
         raise AsrError(f"unknown smoothing '{smoothing}'; {suggest(smoothing, known)}")
     if max_words is not None and max_words < 1:
         raise AsrError(f"max_words must be at least 1, not {max_words}")
-    words, tokens = _encode(sentences, vocabulary, max_words)
-    tables = _count(tokens, len(words), order)
-    predicted = np.arange(len(words)) != BEGIN
+    words, tables = count_ngrams(sentences, order, vocabulary, max_words)
+    size = len(words)
+    predicted = np.arange(size) != BEGIN
     predicted[UNKNOWN] = tables[0].counts[UNKNOWN] > 0
-    lower = predicted / predicted.sum()
     levels: list[Level] = []
-    for k, table in enumerate(tables):
-        history, histories = table.keys // len(words), len(levels[-1].keys) if levels else 1
-        if smoothing == "kneser_ney":
-            counts = table.counts if k + 1 == order else _continuation_counts(table, tables[k + 1])
-            discount = _discounts(counts)[np.minimum(counts, 3)]
-        else:  # Witten-Bell: each distinct word adds one to the total, and that mass goes to the lower order.
-            discount = np.minimum(table.counts, 1)
-            counts = table.counts + discount
-        total, spare = (np.bincount(history, weights, histories) for weights in (counts, discount))
-        backoff = np.divide(spare, total, out=np.ones(histories), where=total > 0)
-        lower = (counts - discount) / total[history] + backoff[history] * lower[table.suffix]
-        if levels:
-            levels[-1] = levels[-1]._replace(backoff=np.log(backoff))
-        with np.errstate(divide="ignore"):
-            levels.append(Level(table.keys, np.log(lower), np.zeros(len(lower))))
+    lower, histories = np.empty(0), np.empty(0)
+    while tables:
+        table = tables.pop(0)
+        counts = (
+            _continuation_counts(table, tables[0]) if tables and smoothing == "kneser_ney" else table.counts
+        )
+        counts = counts if levels else counts * predicted
+        discounts = _discounts(counts, table.left_out)
+        chance = np.empty(len(counts))
+        for block in blocks_of(table.keys, size):
+            history, own = table.keys[block] // size, counts[block]
+            if smoothing == "kneser_ney":
+                discount = discounts[np.minimum(own, 3)]
+            else:  # Witten-Bell: each distinct word adds one to the total, which goes to the lower order.
+                discount = np.minimum(own, 1)
+                own = own + discount
+            lost = histories[history] - sums_by_history(history, table.counts[block]) if table.cutoff else 0
+            total, spare = (sums_by_history(history, values) + lost for values in (own, discount))
+            shorter = lower[table.suffix[block]] if levels else predicted / predicted.sum()
+            chance[block] = (own - discount) / total + spare / total * shorter
+            if levels:
+                levels[-1].backoff[history] = np.log(spare / total)
+        lower, histories = chance, table.counts
+        levels.append(Level(table.keys, chance, np.zeros(len(chance))))
+        del table, counts
+    with np.errstate(divide="ignore"):
+        for level in levels:
+            np.log(level.logp, out=level.logp)
     return NgramModel(words, tuple(levels))
 
 
-def _encode(
-    sentences: Iterable[Sequence[str]], vocabulary: Iterable[str], max_words: int | None
-) -> tuple[tuple[str, ...], Array]:
-    """The model's words, each in its commonest spelling, and the text as their ids with <s> and </s>."""
-    ids: dict[str, int] = defaultdict(count(len(MARKERS)).__next__)
-    stream = array("i")
-    for sentence in sentences:
-        if isinstance(sentence, str):
-            raise TypeError("each sentence must be a sequence of words; split it first")
-        stream.extend((BEGIN, *map(ids.__getitem__, sentence), END))
-    raw = np.asarray(stream)
-    seen = dict(zip(ids, np.bincount(raw)[len(MARKERS) :].tolist(), strict=True))
-    spelling: dict[str, str] = {}
-    totals: dict[str, int] = defaultdict(int)
-    for word in sorted(seen, key=lambda word: (-seen[word], word)):
-        if (key := fold(word)) not in MARKERS:
-            spelling.setdefault(key, word)
-            totals[key] += seen[word]
-    if not totals:
-        raise AsrError("there are no words to estimate a language model from; give it some sentences")
-    kept = set(sorted(totals, key=lambda key: (-totals[key], key))[:max_words])
-    for word in vocabulary:
-        spelling.setdefault(fold(word), word)
-        kept.add(fold(word))
-    keys = sorted(kept - set(MARKERS))
-    # The text's own <s> and </s> get -1 and are dropped, since every sentence has been given them.
-    number = {key: i for i, key in enumerate(keys, len(MARKERS))} | {MARKERS[BEGIN]: -1, MARKERS[END]: -1}
-    tokens = np.array([BEGIN, END, UNKNOWN, *(number.get(fold(word), UNKNOWN) for word in ids)], np.int32)[
-        raw
-    ]
-    return (*MARKERS, *(nfc(spelling[key]) for key in keys)), tokens[tokens >= 0]
+def _continuation_counts(table: Counts, above: Counts) -> Array:
+    """How many distinct words precede each n-gram.
+
+    Occurrences that no listed n-gram extends count one each: those after a rare word, and those of <s>.
+    """
+    counts = table.counts.copy()
+    np.subtract.at(counts, above.suffix, above.counts - 1)
+    return counts
 
 
-def _count(tokens: Array, size: int, order: int) -> list[_Counts]:
-    inside = tokens != BEGIN
-    tables = [_Counts(np.arange(size), np.bincount(tokens[inside], minlength=size), np.arange(size))]
-    ending = tokens.astype(np.int64)  # the n-gram that ends at each token, or -1
-    for _ in range(1, order):
-        ends = np.flatnonzero(inside[1:] & (ending[:-1] >= 0)) + 1
-        keys, position, counts = np.unique(
-            ending[ends - 1] * size + tokens[ends], return_inverse=True, return_counts=True
-        )
-        suffix = np.empty(len(keys), np.int64)
-        suffix[position] = ending[ends]
-        tables.append(_Counts(keys, counts, suffix))
-        ending = np.full(len(tokens), -1, np.int64)
-        ending[ends] = position
-    return tables
-
-
-def _continuation_counts(table: _Counts, above: _Counts) -> Array:
-    """How many distinct words precede each n-gram. None can precede <s>, so those keep their counts."""
-    preceded = np.bincount(above.suffix, minlength=len(table.keys))
-    return np.where(preceded > 0, preceded, table.counts)
-
-
-def _discounts(counts: Array) -> Array:
+def _discounts(counts: Array, singletons: int) -> Array:
     """Modified Kneser-Ney discounts of the counts 0, 1, 2 and 3 or more (Chen and Goodman).
 
     With n_c n-grams seen c times, D_c = c - (c + 1) Y n_(c+1) / n_c and Y = n_1 / (n_1 + 2 n_2). That
-    presumes a long tail of rare n-grams, so tiny or repetitive texts get fixed discounts.
+    presumes a long tail of rare n-grams, so tiny or repetitive texts get fixed discounts. `singletons` are
+    further n-grams, which were left out.
     """
     n = np.bincount(np.minimum(counts, 5), minlength=5)[1:5]
+    n[0] += singletons
     if n.min() < _MIN_COUNT_OF_COUNTS:
         return _FIXED_DISCOUNTS
     c = np.arange(1, 4)

@@ -30,13 +30,14 @@ class Overlap(NamedTuple):
 
 def overlap(lm: WordGraph, sentences: Iterable[Sequence[str]]) -> Overlap:
     """Unigrams, word lists and grammars have no back-off, and overlap with nothing."""
-    depth, below = np.zeros(len(lm.backoff), int), lm.backoff
+    depth, below = np.zeros(len(lm.backoff), np.int16), lm.backoff
     while (below >= 0).any():
         depth += below >= 0
-        below = np.append(lm.backoff, -1)[below]
+        below = np.append(lm.backoff, np.int32(-1))[below]
     if (order := int(depth.max(initial=0)) + 1) == 1:
         return Overlap(1, 0.0, 0.0)
     used, listed = set[tuple[int, int]](), dict[tuple[int, ...], bool]()
+    empty = int(depth.argmin())
     for sentence in sentences:
         state, words = int(lm.starts[0]), [lm.index.get(fold(word), -1) for word in sentence]
         for place, word in enumerate(words):
@@ -48,7 +49,7 @@ def overlap(lm: WordGraph, sentences: Iterable[Sequence[str]]) -> Overlap:
                 and -1 not in (ngram := words[max(place + 1 - order, 0) : place + 1])
             ):
                 listed[tuple(ngram)] = int(depth[sources[0]]) == order - 1
-            state = lm.step(state, word)[0] if sources else int(depth.argmin())
+            state = lm.step(state, word)[0] if sources else empty
     longer = int(np.diff(lm.offsets)[depth > 0].sum())
     return Overlap(order, len(used) / max(longer, 1), sum(listed.values()) / max(len(listed), 1))
 

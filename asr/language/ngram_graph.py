@@ -1,10 +1,14 @@
 """Turning an n-gram model into a back-off word graph."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from asr.arrays import Array, offsets_of, ranges
-from asr.language.ngram import BEGIN, END, MARKERS, Ngrams
+from asr.language.ngram import BEGIN, END, MARKERS, Ngrams, blocks_of
+from asr.language.pruning import prune
 from asr.language.word_graph import WordGraph
+from asr.runtime.progress import track
 from asr.text import fold
 
 
@@ -15,32 +19,48 @@ class NgramModel(Ngrams):
         """The model as a back-off graph over its real words."""
         return ngram_graph(self)
 
+    def pruned(self, ngrams: int) -> "NgramModel":
+        """With all its words, and at most this many longer n-grams, chosen by relative entropy."""
+        return NgramModel(self.words, prune(self, ngrams))
+
 
 def ngram_graph(model: Ngrams) -> WordGraph:
-    """The back-off acceptor (Kaldi's G) of an n-gram model.
+    """The back-off acceptor (Kaldi's G) of a whole n-gram model.
 
     State 0 is the empty history. A longer history gets a state only if some n-gram continues it.
     """
     spellings, states = _Spellings(model), _States(model)
-    arcs = [_arcs(model, states, spellings, length) for length in range(model.order)]
-    source, word, target, logp = (np.concatenate(column) for column in zip(*arcs, strict=True))
-    falls = [states.resolve(rows[:, 1:]) for rows in states.histories[1:]]
-    backoff = np.concatenate([[-1], *(state for state, _ in falls)])
-    own = np.concatenate([[0], *(model.backoffs(rows) for rows in states.histories[1:])])
-    backoff_logp = own + np.concatenate([[0], *(paid for _, paid in falls)])
-    closed = np.isneginf(backoff_logp)
-    ends = [model.logps(np.column_stack([rows, np.full(len(rows), END)])) for rows in states.histories]
+    most, filled = sum(len(level.keys) for level in model.levels), 0
+    word, target, logp = (np.empty(most, dtype) for dtype in (np.int32, np.int32, np.float32))
+    offsets = np.zeros(states.count + 1, np.int64)
+    for length, block in track(list(_blocks(model, model.order)), "Preparing the language model"):
+        source, *columns = _arcs(model, states, spellings, length - 1, block)
+        span = slice(filled, filled := filled + len(source))
+        word[span], target[span], logp[span] = columns
+        np.add.at(offsets, source + 1, 1)
+    backoff = np.full(states.count, -1, np.int32)
+    backoff_logp, final = np.zeros((2, states.count), np.float32)
+    final[0] = model.levels[0].logp[END]
+    for length, block in _blocks(model, model.order - 1):
+        positions = block.start + np.flatnonzero(states.number[length][block] >= 0)
+        own, rows = states.number[length][positions], model.rows(length, positions)
+        shorter, paid = states.resolve(rows[:, 1:])
+        paid += model.levels[length - 1].backoff[positions]
+        backoff[own], backoff_logp[own] = (
+            np.where(paid > -np.inf, shorter, -1),
+            np.where(paid > -np.inf, paid, 0),
+        )
+        final[own] = model.logps(np.column_stack([rows, np.full(len(rows), END)]))
+    arcs = np.cumsum(offsets, out=offsets), word[:filled], target[:filled], logp[:filled]
     return WordGraph(
-        words=spellings.words,
-        offsets=offsets_of(np.bincount(source, minlength=len(backoff))),
-        word=word,
-        target=target,
-        logp=logp,
-        backoff=np.where(closed, -1, backoff).astype(np.int32),
-        backoff_logp=np.where(closed, 0, backoff_logp).astype(np.float32),
-        final=np.concatenate(ends).astype(np.float32),
-        starts=states.resolve(np.array([[BEGIN]]))[0],
+        spellings.words, *arcs, backoff, backoff_logp, final, states.resolve(np.array([[BEGIN]]))[0]
     )
+
+
+def _blocks(model: Ngrams, longest: int) -> Iterator[tuple[int, slice]]:
+    for length, level in enumerate(model.levels[:longest], 1):
+        for block in blocks_of(level.keys, len(model.words)):
+            yield length, block
 
 
 class _Spellings:
@@ -49,8 +69,9 @@ class _Spellings:
     def __init__(self, model: Ngrams) -> None:
         size = len(model.words)
         possible = np.zeros(size, bool)
-        for level in model.levels:
-            possible[level.keys[np.isfinite(level.logp)] % size] = True
+        for length, block in _blocks(model, model.order):
+            level = model.levels[length - 1]
+            possible[level.keys[block][np.isfinite(level.logp[block])] % size] = True
         possible[: len(MARKERS)] = False
         groups: dict[str, list[int]] = {}
         for i in np.flatnonzero(possible).tolist():
@@ -64,29 +85,28 @@ class _Spellings:
 
 
 class _States:
-    """The histories that are states. Each list is indexed by the history's length."""
+    """The histories that are states."""
 
     def __init__(self, model: Ngrams) -> None:
-        self.model = model
-        self.histories = [np.empty((1, 0), np.int32)]
+        self.model, self.count, size = model, 1, len(model.words)
         self.number = [np.zeros(1, np.int32)]
-        """The state of each n-gram of a level, or -1; a trailing -1 makes position -1 (not found) give -1."""
+        """By length, the state of each n-gram, or -1; a trailing -1 makes position -1 (not found) give -1."""
+        real = np.arange(size) >= len(MARKERS)
+        reachable = real | (np.arange(size) == BEGIN)
         for length in range(1, model.order):
             level, above = model.levels[length - 1 : length + 1]
-            history, word = np.divmod(above.keys, len(model.words))
-            wanted = np.zeros(len(level.keys), bool)
-            wanted[history[np.isfinite(above.logp) & ((word >= len(MARKERS)) | (word == END))]] = True
+            wanted, onward = np.zeros(len(level.keys), bool), np.empty(len(above.keys), bool)
+            for block in blocks_of(above.keys, size):
+                history, word = np.divmod(above.keys[block], size)
+                wanted[history[np.isfinite(above.logp[block]) & (real[word] | (word == END))]] = True
+                onward[block] = reachable[history] & real[word]
             if length == 1:
                 wanted[BEGIN] |= level.backoff[BEGIN] != 0  # no arc leads here to carry this weight
-            positions = np.flatnonzero(wanted)
-            rows = model.rows(length, positions)
-            real = rows >= len(MARKERS)
-            real[:, 0] |= rows[:, 0] == BEGIN
-            reachable = real.all(axis=1)
+            wanted, reachable = wanted & reachable, onward
             number = np.full(len(wanted) + 1, -1, np.int32)
-            number[positions[reachable]] = sum(map(len, self.histories)) + np.arange(reachable.sum())
+            number[:-1][wanted] = np.arange(self.count, self.count + wanted.sum(), dtype=np.int32)
             self.number.append(number)
-            self.histories.append(rows[reachable])
+            self.count += int(wanted.sum())
 
     def resolve(self, rows: Array) -> tuple[Array, Array]:
         """The state of each history's longest suffix that has one, and the back-offs paid to get there."""
@@ -99,15 +119,17 @@ class _States:
         return state, paid
 
 
-def _arcs(model: Ngrams, states: _States, spellings: _Spellings, length: int) -> tuple[Array, ...]:
-    """Source, word, target and weight of the arcs that leave histories of one length, in graph order.
+def _arcs(
+    model: Ngrams, states: _States, spellings: _Spellings, length: int, block: slice
+) -> tuple[Array, ...]:
+    """Source, word, target and weight of a block of arcs from histories of one length, in graph order.
 
     An arc has the summed probability of its word's spellings, and leads where the likeliest one does.
     """
     level, size = model.levels[length], len(model.words)
-    history, word = np.divmod(level.keys, size)
+    history, word = np.divmod(level.keys[block], size)
     word = spellings.group[word]
-    usable = (states.number[length][history] >= 0) & (word >= 0) & np.isfinite(level.logp)
+    usable = (states.number[length][history] >= 0) & (word >= 0) & np.isfinite(level.logp[block])
     pairs = np.sort(history[usable] * size + word[usable])
     history, word = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], size)
     sizes = spellings.sizes[word]

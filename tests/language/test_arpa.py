@@ -107,6 +107,6 @@ def test_faults_are_named(saved, old, new, message):
 
 
 def test_a_vast_model_is_refused_from_its_header(tmp_path):
-    (tmp_path / "lm").write_text("\\data\\\nngram 1=3\nngram 2=50000000\n\\1-grams:\n")
-    with pytest.raises(AsrError, match="over the limit of 50,000,000"):
+    (tmp_path / "lm").write_text("\\data\\\nngram 1=3\nngram 2=50000000000\n\\1-grams:\n")
+    with pytest.raises(AsrError, match="50,000,000,003 n-grams, which need about"):
         read_arpa(tmp_path / "lm")
