@@ -83,3 +83,15 @@ def test_pitch_in_chunks_is_near_pitch_of_the_whole(model, spoken):
     whole = frontend.features([Signal(model.rate, lambda: samples)]).frames
     np.testing.assert_allclose(live[:, :13], whole[:, :13], atol=1e-2)
     assert all(np.corrcoef(live[:, c], whole[:, c])[0, 1] > 0.85 for c in (13, 14, 15))
+
+
+def test_a_model_with_pitch_streams_after_loading(small_config, spoken, tmp_path):
+    recipe = {"frontend": ["mfcc", "pitch", "cmn", "deltas"], "train": small_config["train"][:1]}
+    asr.run(small_config | recipe, tmp_path, jobs=1)
+    model, said, live, whole = asr.load(tmp_path / "model.asr"), {}, {}, {}
+    for one in spoken[::4]:
+        stream = model.stream(model.rate)
+        fed(stream, one.samples, 1000)
+        said[one.id], live[one.id] = one.words, stream.finish().text.split()
+        whole[one.id] = model.transcribe(one.samples, model.rate, confidence=False).text.split()
+    assert asr.score(said, live).wer < asr.score(said, whole).wer + 5 < 50
