@@ -17,7 +17,6 @@ import tempfile
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
-from statistics import mean, stdev
 
 from measure import cpu_time, heading, row
 from threadpoolctl import threadpool_limits
@@ -64,7 +63,6 @@ FRONTENDS = {
     "gammatone+cmn": ["gammatone", "cmn"],
     "gammatone_root+cmvn": [{"gammatone": {"compression": 0.1}}, "cmvn"],
     "pncc+cmn": ["pncc", "cmn"],
-    "pncc+cmvn": ["pncc", "cmvn"],
 }
 DISTORTIONS = {
     "no_cmn": {"frontend": ["mfcc", "deltas"]},
@@ -137,17 +135,14 @@ def methods(tasks: Path, names: list[str]) -> None:
 
 
 def frontends(tasks: Path, names: list[str]) -> None:
-    """Trained on clean speech, with fixed decode weights. Each figure is the mean of two trainings."""
+    """Trained on clean speech, with fixed decode weights."""
     task = tasks / "an4_noisy"
     sets = [fifth(task / f"test_{name}") for name in ("seen", "unseen")]
     heading("front-end", "clean", "seen", "unseen")
     for name in names or FRONTENDS:
-        config, found = {"frontend": [*FRONTENDS[name], "deltas"], "train": PROJECTED, "decode": FIXED}, []
-        for seed in range(2):
-            result = run(config | {"seed": seed}, task, train=task / "train", test=tasks / "an4/test")
-            clean = result.sets["test"].score.as_dict()["wer"]
-            found.append([clean, *(error_rate(result.system, speakers) for speakers in sets)])
-        row(name, *(f"{mean(pair):.1f} ± {stdev(pair):.1f}" for pair in zip(*found, strict=True)))
+        config = {"frontend": [*FRONTENDS[name], "deltas"], "train": PROJECTED, "decode": FIXED}
+        result = run(config, task, train=task / "train", test=tasks / "an4/test")
+        row(name, f"{result.sets['test'].score.wer:.1f}", *error_rates(result.system, sets))
 
 
 def write_twins(task: Path, folder: Path) -> None:
