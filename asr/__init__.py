@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from asr.align_api import align as align
     from asr.api import ablate as ablate
     from asr.api import check as check
     from asr.api import classify as classify
@@ -27,6 +28,7 @@ _HOMES = {
     "FrameStage": "system.stage",
     "Model": "inference.model",
     "ablate": "api",
+    "align": "align_api",
     "check": "api",
     "classify": "api",
     "compare": "scoring.significance",

@@ -8,52 +8,72 @@ import typer
 from asr.cli.options import (
     AllowCommands,
     Channel,
-    Corpus,
     Jobs,
     Language,
     LexiconFile,
-    ModelFile,
+    NoCache,
     Part,
     Plugins,
+    Sets,
     UseG2p,
 )
 from asr.errors import AsrError, some
 
 
 def align(
-    model: ModelFile,
-    corpus: Corpus,
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="[MODEL] CORPUS", help="A corpus in any layout. With no model, one is trained on it."
+        ),
+    ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the TextGrids and tables go.")],
     lexicon: LexiconFile = None,
     language: Language = None,
     g2p: UseG2p = None,
+    recipe: Annotated[
+        str | None,
+        typer.Option(metavar="CONFIG", help="How to train: a YAML file or a bundled name. Default: align."),
+    ] = None,
+    sets: Sets = None,
     part: Part = None,
     channel: Channel = None,
     plugins: Plugins = None,
     jobs: Jobs = None,
+    no_cache: NoCache = False,
     allow_commands: AllowCommands = False,
 ) -> None:
     """Find the times of a corpus's words and phones, and flag probable errors in its transcripts."""
-    from asr.corpus.read import read_corpus
-    from asr.inference.model import load
-    from asr.report.alignment_files import write_alignments
+    from asr import align_api
     from asr.runtime import progress
-    from asr.runtime.reservation import reserved
     from asr.text import fold
 
-    with progress.shown(), reserved(out):
-        ready = load(model, plugins=plugins or (), jobs=jobs).using(
-            lexicon=lexicon, language=language, g2p=g2p
+    *models, corpus = paths
+    if len(models) > 1:
+        raise AsrError("give one corpus, or a model and one corpus; put several recordings in a folder")
+    if corpus.suffix == ".asr":
+        raise AsrError(f"{corpus} is a model; name the corpus after it, as in `asr align {corpus} CORPUS`")
+    with progress.shown():
+        done = align_api.align(
+            corpus,
+            out,
+            models[0] if models else None,
+            lexicon=lexicon,
+            language=language,
+            g2p=g2p,
+            recipe=recipe,
+            overrides=sets or (),
+            part=part,
+            channel=channel,
+            plugins=plugins or (),
+            jobs=jobs,
+            cache=not no_cache,
+            allow_commands=allow_commands,
         )
-        utterances = read_corpus(
-            corpus, part=part, channel=channel, allow_commands=allow_commands, need_text=False
-        )
-        summary = write_alignments(ready.align_all(utterances), utterances, out)
-        if not summary.aligned and (out / "fit.csv").exists():
-            raise AsrError(
-                *dict.fromkeys(summary.problems), f"nothing was aligned, so {out} is left as it was"
-            )
-    print(f"Aligned {summary.aligned} of {len(utterances)} transcripts. Results are in {out}")
+    summary = done.summary
+    print(f"Aligned {summary.aligned} of {done.transcripts} transcripts. Results are in {out}")
+    if not models:
+        print(f"The model is {out / align_api.MODEL}")
     if summary.suspects:
         print(f"{summary.suspects} utterances may have a wrong transcript; they head {out / 'fit.csv'}")
     if guessed := list(dict.fromkeys(fold(p.word) for p in summary.guesses)):

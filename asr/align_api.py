@@ -1,0 +1,89 @@
+"""`align`: from a corpus, with or without a model, to a folder of alignments."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from asr.config.layers import Overrides, Source, override_pairs
+from asr.corpus.read import read_corpus
+from asr.errors import AsrError
+from asr.inference.model import File, Model, load
+from asr.report.alignment_files import Summary, write_alignments
+from asr.runtime.out_folder import OutFolder
+from asr.runtime.reservation import reserved
+from asr.system.model_file import save_system
+from asr.system.registry import load_plugin
+
+MODEL = "model.asr"
+RECIPE = "align"
+
+
+@dataclass(frozen=True)
+class Aligned:
+    model: Model
+    """The one that made the alignments."""
+    transcripts: int
+    summary: Summary
+
+
+def align(
+    corpus: File,
+    out: File,
+    model: Model | File | None = None,
+    *,
+    lexicon: File | None = None,
+    language: str | None = None,
+    g2p: bool | None = None,
+    recipe: Source | None = None,
+    overrides: Overrides = (),
+    part: str | None = None,
+    channel: int | None = None,
+    plugins: Iterable[File] = (),
+    jobs: int | None = None,
+    cache: bool = True,
+    allow_commands: bool = False,
+) -> Aligned:
+    """Align a corpus with its transcripts, and write the files of `asr align` to `out`.
+
+    With no model, one is trained on the corpus by `recipe` (a config, with `overrides`) and saved in `out`.
+    Transcripts that could not be aligned are listed in the result's `summary.problems`.
+    """
+    if model is not None and (recipe is not None or overrides):
+        raise AsrError("a recipe is for training a new model; give a model or a recipe, not both")
+    folder = Path(out)
+    with reserved(folder):
+        for plugin in plugins:
+            load_plugin(Path(plugin))
+        own = OutFolder(folder, "align-model")
+        if model is None:
+            own.claim([MODEL])
+        else:
+            ready = Model(model.system, jobs) if isinstance(model, Model) else load(model, jobs=jobs)
+            ready = ready.using(lexicon=lexicon, language=language, g2p=g2p)
+        utterances = read_corpus(
+            Path(corpus), part=part, channel=channel, allow_commands=allow_commands, need_text=False
+        )
+        if model is None:
+            from asr.config.schema import load_config
+            from asr.experiment.aligner_training import train_aligner
+            from asr.runtime.context import open_context
+
+            train = {"path": Path(corpus).absolute(), "part": part, "channel": channel}
+            given = {
+                **{f"corpus.train.{key}": value for key, value in train.items()},
+                "lexicon.path": lexicon and Path(lexicon).absolute(),
+                "lexicon.g2p": g2p,
+                "text.language": language,
+            }
+            settings = [(key, value) for key, value in given.items() if value is not None]
+            config = load_config(recipe or RECIPE, [*override_pairs(overrides), *settings])
+            with open_context(jobs, cache, allow_commands=allow_commands) as context:
+                ready = Model(train_aligner(config, context), jobs)
+            with own.writing(MODEL) as path:
+                save_system(ready.system, path)
+        summary = write_alignments(ready.align_all(utterances), utterances, folder)
+        if not summary.aligned and (folder / "fit.csv").exists():
+            raise AsrError(
+                *dict.fromkeys(summary.problems), f"nothing was aligned, so {out} is left as it was"
+            )
+    return Aligned(ready, len(utterances), summary)

@@ -1,0 +1,30 @@
+"""Training a model on the corpus that it is to align."""
+
+import logging
+from dataclasses import replace
+
+from asr.config.schema import Config
+from asr.experiment.evaluation import training_data
+from asr.experiment.fitting import fit
+from asr.experiment.inputs import read_inputs
+from asr.experiment.lexicons import lexicon_warnings
+from asr.experiment.screening import screen
+from asr.experiment.speaker_groups import regrouped
+from asr.runtime.context import RunContext
+from asr.system.system import System
+
+log = logging.getLogger(__name__)
+
+
+def train_aligner(config: Config, context: RunContext) -> System:
+    """Nothing is tuned or decoded. It gets an n-gram of the transcripts, as every model file has one."""
+    context = replace(context, seed=config.seed)
+    inputs = read_inputs(config, context)
+    if inputs.lexicon:
+        texts = {"train": [u.words or () for u in inputs.train.utterances]}
+        for warning in lexicon_warnings(inputs.lexicon, inputs.guesses, texts, None):
+            log.warning("%s", warning)
+    data = regrouped(training_data(inputs, context), config.speakers.train, config, inputs.rate)
+    data = screen(config, inputs, data).data
+    system = replace(fit(config, inputs, data).system, decode=config.decode)
+    return inputs.language.attach(system, data.utterances)

@@ -1,0 +1,60 @@
+"""`asr align` with no model, and `asr.align`."""
+
+import pytest
+from typer.testing import CliRunner
+
+import asr
+from asr.cli.main import app
+from asr.config.layers import BUNDLED
+from asr.corpus.read import read_corpus
+
+DEMO = BUNDLED / "data/demo"
+
+
+def command(*arguments):
+    return CliRunner().invoke(app, ["align", *map(str, arguments), "--jobs", "1"], catch_exceptions=False)
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    out = tmp_path_factory.mktemp("trained")
+    command(DEMO / "dev", "--out", out, "--lexicon", DEMO / "lexicon.txt")
+    return out
+
+
+def test_with_no_model_every_word_is_aligned(trained):
+    words = sum(len(u.words) for u in read_corpus(DEMO / "dev"))
+    assert len((trained / "words.ctm").read_text().splitlines()) == words
+
+
+def test_the_model_that_is_left_gives_the_same_times_and_stays(trained):
+    before = (trained / "phones.ctm").read_text()
+    done = asr.align(DEMO / "dev", trained, trained / "model.asr", jobs=1)
+    assert done.summary.aligned == done.transcripts
+    assert (trained / "phones.ctm").read_text() == before
+    assert (trained / "model.asr").exists()
+
+
+def test_with_no_lexicon_the_phones_are_letters(tmp_path):
+    done = asr.align(DEMO / "dev", tmp_path, recipe={"train": [{"monophone": {"iterations": 4}}]}, jobs=1)
+    letters = {letter for u in read_corpus(DEMO / "dev") for letter in "".join(u.words).lower()}
+    assert set(done.model.system.lexicon.phones) == letters
+
+
+def test_a_model_of_the_users_is_not_replaced(tmp_path):
+    (tmp_path / "model.asr").write_text("mine")
+    with pytest.raises(asr.AsrError, match="did not write this file"):
+        asr.align(DEMO / "dev", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["m.asr"], "name the corpus after it"),
+        (["m.asr", "a", "b"], "give one corpus"),
+        (["m.asr", "a", "--recipe", "default"], "not both"),
+    ],
+)
+def test_arguments_that_cannot_go_together(arguments, message, tmp_path):
+    with pytest.raises(asr.AsrError, match=message):
+        command(*arguments, "--out", tmp_path)
