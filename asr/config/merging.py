@@ -8,9 +8,9 @@ Raw = dict[str, Any]
 _PLACE_KEYS = {"path", "part", "audio_root", "channel", "stereo_with"}
 _SET_KEYS = _PLACE_KEYS | {"augment", "copies"}
 _LM_SOURCES = {
-    "path": {"fold"},
+    "path": {"fold", "open"},
     "words": {"fold", "loop"},
-    "text": {"fold", "order", "smoothing", "with_train"},
+    "text": {"fold", "order", "smoothing", "with_train", "open"},
     "phones": {"fold", "order", "smoothing"},
 }
 """Each with the options that apply to it."""

@@ -109,6 +109,11 @@ class LmConfig(Options):
         description="Estimate from this file, or from the training text.",
     )
     with_train: bool = Field(default=False, description="Estimate from the training text as well as `text`.")
+    open: bool | None = Field(
+        default=None,
+        description="Spell words that the n-gram model lacks from subword units. Left out: an estimated model"
+        " does if held-out text has many new words, and a supplied one does not.",
+    )
     phones: bool = Field(
         default=False, description="Recognise phones, with an n-gram of the training text's phones."
     )
@@ -133,6 +138,8 @@ class LmConfig(Options):
             raise ValueError("give only one of path, words, text and phones")
         if self.loop and not self.words:
             raise ValueError("`loop` repeats the entries of a word list; give `words`, or remove it")
+        if self.open and (self.words or self.phones):
+            raise ValueError("`open` needs an n-gram model of words; remove it, or `words` or `phones`")
         if self.with_train and not self.text:
             raise ValueError("`with_train` adds the training text to a file; give `text`, or remove it")
         return self

@@ -14,7 +14,7 @@ def audit(inputs: Inputs) -> list[str]:
     """Warnings. Raises AsrError if the lexicon plainly suits neither corpus nor LM, or the LM is too big."""
     warnings, train = [], inputs.train.utterances
     sets = {"train": inputs.train, **({"dev": inputs.dev} if inputs.dev else {}), **inputs.tests}
-    lm = inputs.language.given
+    lm, description = inputs.language.given, Description(inputs)
     known = {fold(word) for word in lm.words} if lm else set()
     if not inputs.language.fixed:
         known |= {fold(word) for u in train for word in u.words or ()}
@@ -43,7 +43,7 @@ def audit(inputs: Inputs) -> list[str]:
         if is_train:
             continue
         unknown = sorted({word for words in transcripts for word in words if fold(word) not in known})
-        if unknown and inputs.language.text.unit == "word":
+        if unknown and inputs.language.text.unit == "word" and not description.is_open:
             warnings.append(f"{name}: {len(unknown)} words are not in the language model: {some(unknown)}")
         if speech is not inputs.dev and (tuned := inputs.shared_with_dev(speech)):
             warnings.append(
@@ -52,7 +52,7 @@ def audit(inputs: Inputs) -> list[str]:
     if inputs.lexicon:
         texts = {name: [u.words or () for u in speech.utterances] for name, speech in sets.items()}
         warnings += lexicon_warnings(inputs.lexicon, inputs.guesses, texts, lm)
-    return warnings + Description(inputs).warnings()
+    return warnings + description.warnings()
 
 
 def _transcript_warnings(speech: SpeechSet) -> list[str]:

@@ -61,8 +61,15 @@ class Description:
                 words.setdefault(phone, []).append(entry.word)
         return {phone: list(dict.fromkeys(words[phone])) for phone in sorted(words)}
 
+    @cached_property
+    def is_open(self) -> bool:
+        """Whether words outside the vocabulary can be spelt from subword units."""
+        language, inputs = self.inputs.language, self.inputs
+        transcripts = language.transcripts(inputs.train.utterances, inputs.training_lexicon)
+        return language.opening.held_out(transcripts) is not None
+
     def out_of_vocabulary(self, speech: SpeechSet) -> tuple[int, int]:
-        """How many of a set's words cannot be recognised, and how many it has."""
+        """How many of a set's words are not in the vocabulary, and how many it has."""
         transcripts = [u.words or () for u in (*speech.utterances, *(u for u, _ in speech.unusable))]
         vocabulary = sayable(self._recognisable, self.inputs.training_lexicon.phones)
         return unknown_words(transcripts, vocabulary).total(), unknown_words(transcripts, ()).total()

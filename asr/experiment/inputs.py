@@ -9,7 +9,7 @@ from pathlib import Path
 
 from asr.config.layers import BUNDLED
 from asr.config.plan import check_plan
-from asr.config.schema import Config, SetConfig
+from asr.config.schema import Config, LmConfig, SetConfig
 from asr.corpus.an4 import locate_an4
 from asr.corpus.read import read_corpus
 from asr.corpus.survey import model_rate, refuse_long, survey
@@ -127,7 +127,7 @@ def read_inputs(config: Config, context: RunContext) -> Inputs:
                 "text.spelling takes the place of a lexicon; remove it, or set `lexicon: graphemes`"
             )
         language = read_language_source(
-            config.lm, named.lm if named else None, config.text.rules(), lexicon, config.lexicon.g2p
+            _lm_config(config), named.lm if named else None, config.text.rules(), lexicon, config.lexicon.g2p
         )
     rate = config.sample_rate or (model_rate(train.utterances) if train else 16000)
     with _collecting(problems):
@@ -143,6 +143,15 @@ def read_inputs(config: Config, context: RunContext) -> Inputs:
     words = chain(*(u.words or () for u in train.utterances), language.given.words if language.given else ())
     guesses = language.text.guesses(words, lexicon, context.store) if lexicon else ()
     return Inputs(train, dev_set, test_sets, lexicon, language, rate, lexicon_path, guesses)
+
+
+def _lm_config(config: Config) -> LmConfig:
+    """Whole-word models have no units to spell new words with."""
+    if not config.train or config.train[0].name != "whole_word":
+        return config.lm
+    if config.lm.open:
+        raise AsrError("lm.open needs phones to spell new words with, and whole_word has none; remove one")
+    return config.lm.model_copy(update={"open": False})
 
 
 def _spelt(train: SpeechSet, text: TextPipeline) -> Lexicon:

@@ -12,10 +12,12 @@ import numpy as np
 from asr.config.schema import LmConfig
 from asr.corpus.utterance import Utterance
 from asr.errors import AsrError
+from asr.experiment.new_words import Opening
 from asr.language.estimate import estimate_ngram
 from asr.language.grammar import read_word_list
 from asr.language.lexicon import Lexicon
 from asr.language.normaliser import Normaliser
+from asr.language.open_vocabulary import opened
 from asr.language.phone_loop import phone_lexicon, phone_model
 from asr.language.pipeline import TextPipeline
 from asr.language.read import read_language_model
@@ -51,7 +53,7 @@ class LanguageSource:
 
     @cached_property
     def key(self) -> str:
-        options = self.config.model_dump(include={"loop", "with_train", "phones", "order", "smoothing"})
+        options = self.config.model_dump(exclude={"path", "words", "text", "fold"})
         lexicon = self.lexicon.key if self.lexicon else None
         return digest(
             self.file_key, options, self.text.folding, self.text.key, lexicon, source_digest(__name__)
@@ -61,8 +63,22 @@ class LanguageSource:
     def _normaliser(self) -> Normaliser:
         return self.text.normaliser(self.lexicon)
 
+    @property
+    def opening(self) -> Opening:
+        return Opening(self.config, self.given, self.text, self.lexicon)
+
+    def transcripts(self, train: Sequence[Utterance], lexicon: Lexicon) -> list[tuple[str, ...]]:
+        """Of each original utterance, once."""
+        return list({(u.source or u).id: self.reference(u, lexicon) for u in train}.values())
+
     def attach(self, system: System, train: Sequence[Utterance], vocabulary: Sequence[str] = ()) -> System:
         """The system ready to decode. An estimated model reads each original training transcript once."""
+        system = self._attach_closed(system, train, vocabulary)
+        if system.lm and (held := self.opening.held_out(self.transcripts(train, system.lexicon))):
+            return replace(system, lm=opened(system.lm, held.share(system.lm), system.lexicon_for))
+        return system
+
+    def _attach_closed(self, system: System, train: Sequence[Utterance], vocabulary: Sequence[str]) -> System:
         system = replace(system, text=replace(self.text, spelling=system.text.spelling, g2p=system.text.g2p))
         if self.given is not None:
             guesses = system.text.guesses(self.given.words, system.lexicon)
@@ -70,7 +86,7 @@ class LanguageSource:
         if self.fixed is not None:
             return replace(system, lm=_with_ties_broken(self.fixed, train))
         spec = self.config
-        sentences = list({(u.source or u).id: self.reference(u, system.lexicon) for u in train}.values())
+        sentences = self.transcripts(train, system.lexicon)
         if self.text.unit == "phone":
             phones = system.lexicon.phones
             lm = phone_model(sentences, phones, spec.order, spec.smoothing)
@@ -126,4 +142,6 @@ def read_language_source(
         given = read_language_model(path)
     file = path if isinstance(path, Path) else None
     key = digest(bool(spec.words), bool(spec.text), file_digest(file)) if file else ""
-    return LanguageSource(spec, given, text, key, file, lexicon)
+    source = LanguageSource(spec, given, text, key, file, lexicon)
+    source.opening.check()
+    return source

@@ -69,7 +69,8 @@ def with_unseen_text(
         shared = overlap(language.given, {language.reference(u, system.lexicon) for u in train})
         if shared.memorised:
             vocabulary = () if shared.is_most_of_model else language.given.words
-            config = LmConfig(text="train", order=min(shared.order, MAX_ORDER))
+            is_open = language.opening.held_out(language.transcripts(train, system.lexicon)) is not None
+            config = LmConfig(text="train", order=min(shared.order, MAX_ORDER), open=is_open)
             language = replace(language, config=config, given=None, path=None)
     return None if language.fixed else language.attach(system, others, vocabulary)
 

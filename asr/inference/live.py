@@ -12,6 +12,7 @@ from asr.corpus.utterance import AudioSource, Utterance
 from asr.errors import AsrError
 from asr.inference.results import Segment, Transcript, timed_words
 from asr.search.alignment import Alignment, run_ends
+from asr.search.pieces import whole_words
 from asr.search.stream import Search
 from asr.system.arrangement import normalises
 from asr.system.frames import Batch, FrameInfo
@@ -152,6 +153,7 @@ class Stream:
         self._search.restart()
         self._searched, self._restarted_at = 0, self._frames
         self._settled_text, self._settled_pieces = "", 0
+        self._unfinished = np.zeros(0, np.int32)  # the labels of a new word's subword units so far
 
     def _advance(self, samples: Array, last: bool) -> None:
         if self._resampler:
@@ -180,9 +182,12 @@ class Stream:
         """Only the part of the path that has not been read before is turned into words."""
         settled = self._search.settled[self._settled_pieces :]
         path = np.concatenate([*settled, self._search.unsettled()])
-        ends = np.flatnonzero((self._graph.word[path] >= 0) & run_ends(path))
-        words = [f" {self._graph.words[word].word}" for word in self._graph.word[path[ends]].tolist()]
-        final = int(np.searchsorted(ends, sum(map(len, settled))))
+        labels = np.append(self._unfinished, np.where(run_ends(path), self._graph.word[path], -1))
+        ends, entries = whole_words(labels, self._graph.words)
+        words, stop = [f" {entry.word}" for entry in entries], len(self._unfinished) + sum(map(len, settled))
+        final = int(np.searchsorted(ends, stop))
+        rest = labels[ends[final - 1] + 1 if final else 0 : stop]
+        self._unfinished = rest[rest != -1]
         self._settled_text += "".join(words[:final])
         self._settled_pieces += len(settled)
         return (self._settled_text + "".join(words[final:])).lstrip()

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from asr.arrays import Array, offsets_of, owners
+from asr.language.subwords import Subwords
 from asr.text import fold
 
 
@@ -31,6 +32,10 @@ class WordGraph:
     """(S,) the weight of ending here, back-off included, or -inf."""
     starts: Array
     """One start state for a model or grammar; one an utterance for a batch of transcripts."""
+    subwords: Subwords | None = None
+    """Spells new words, if the vocabulary is open. They leave the empty history, and lead back to it."""
+    new_word_logp: float = 0.0
+    """The weight of beginning one there."""
 
     @classmethod
     def of_transcripts(cls, transcripts: Sequence[Sequence[str]]) -> "WordGraph":
@@ -114,6 +119,9 @@ class WordGraph:
         for _ in range(states.bit_length()):
             reached = reached[reached]
         _require((reached == -1).all(), "the back-offs form a cycle")
+        if self.subwords is not None:
+            sound = isinstance(self.subwords, Subwords) and self.subwords.is_sound()
+            _require(sound and states and -np.inf < self.new_word_logp <= 0, "its subwords are malformed")
 
 
 _DTYPES = {

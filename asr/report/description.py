@@ -44,6 +44,9 @@ def _text(description: Description, name: str, speech: SpeechSet) -> Iterator[st
     unknown, words = description.out_of_vocabulary(speech)
     if words and inputs.language.text.unit == "word":
         rate = f"{unknown / words:.1%}"
-        floor = f", so the WER has a floor of {rate}" * bool(unknown)
-        yield f"out-of-vocabulary (OOV) rate: {rate} ({unknown} of {words} words){floor}"
+        fate = (
+            "to be spelt from subword units" if description.is_open else f"so the WER has a floor of {rate}"
+        )
+        effect = f", {fate}" * bool(unknown)
+        yield f"out-of-vocabulary (OOV) rate: {rate} ({unknown} of {words} words){effect}"
     yield f"overlap with training: {len(description.overlap[name])} utterances"

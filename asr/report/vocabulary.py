@@ -18,9 +18,17 @@ def vocabulary_remarks(result: RunResult, name: str) -> list[str]:
         [said for said, heard in score.alignment(id) if said and fold(said) != fold(heard or "")]
         for id in score.scripts
     ]
-    unknown = unknown_words(missed, set(map(fold, lm.words))).total()
+    unknown = unknown_words(missed, lm.index).total()
     if unknown < MUCH * score.errors:
         return []
+    if lm.subwords:
+        said = ([word for word, _ in score.alignment(id) if word] for id in score.scripts)
+        new = unknown_words(said, lm.index).total()
+        return [
+            f"{new / score.words:.1%} of the words are new to the language model (out of vocabulary), and"
+            f" {1 - unknown / new:.0%} of those were spelt correctly; the rest are"
+            f" {unknown / score.errors:.0%} of the errors, so give it more text with `lm`"
+        ]
     return [
         f"{unknown / score.words:.1%} of the words are unknown to the language model (out of vocabulary),"
         f" which explains at least {unknown / score.errors:.0%} of the errors; give it more text with `lm`"

@@ -12,6 +12,7 @@ from asr.acoustic.tying import BEGINS, ENDS, N_POSITIONS, SILENCE_ID, Tying
 from asr.arrays import Array, offsets_of, ranges
 from asr.language.lexicon import Pronunciation
 from asr.search.graph import Graph
+from asr.search.pieces import Piece, whole_words
 
 
 class Spans(NamedTuple):
@@ -47,7 +48,12 @@ class Alignment:
         leaves[bounds[1:][np.diff(bounds) > 0] - 1] = True
         leaves &= found
         pdf, word = np.where(found, graph.pdf[path], -1), np.where(leaves, graph.word[path], -1)
-        return cls(pdf, leaves, word, bounds, graph.words)
+        if not (graph.words and isinstance(graph.words[-1], Piece)):  # pieces come after the words
+            return cls(pdf, leaves, word, bounds, graph.words)
+        ends, words = whole_words(word, graph.words)
+        word[:] = -1
+        word[ends] = np.arange(len(ends))
+        return cls(pdf, leaves, word, bounds, tuple(words))
 
     @property
     def found(self) -> Array:

@@ -18,6 +18,7 @@ from asr.language.word_graph import WordGraph
 from asr.runtime.jit import bare_kernel, inner_kernel
 from asr.search.graph import Graph
 from asr.search.phone_graph import PhoneGraph, spell_out
+from asr.search.pieces import with_pieces
 from asr.search.size import refuse_too_large
 
 _PDF, _UNIT, _IS_EXIT, _FIRST, _STOP = range(5)
@@ -88,7 +89,7 @@ def decoding_graph(words: WordGraph, lexicon: Lexicon, tying: Tying) -> Graph:
     """The decoding graph (Kaldi's HCLG) of a language model or grammar, less unpronounceable words."""
     refuse_too_large(words, lexicon)
     try:
-        return _expand(spell_out(words, lexicon, tying, absorb=False), tying)
+        return _expand(spell_out(*with_pieces(words, lexicon), tying, absorb=False), tying)
     except MemoryError:
         raise AsrError("the decoding graph does not fit in memory; use a smaller grammar or LM") from None
 

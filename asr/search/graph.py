@@ -47,7 +47,8 @@ class Graph:
     pdf: Array
     """(N,) or -1 for a start state, which emits nothing and has no arc into it."""
     word: Array
-    """(N,) the word that ends on leaving the state, as an index into `words`, or -1."""
+    """(N,) the word that ends on leaving the state, as an index into `words`, or -1.
+    Below that it is an unfinished piece of a word: see `pieces.py`."""
     final: Array
     """(N,) the weight of ending after the state, or -inf."""
     offsets: Array
@@ -70,6 +71,7 @@ class Graph:
             and self.target.view(np.uint32).max(initial=0) < size
             and self.starts.view(np.uint32).max(initial=0) < size
             and self.word.max(initial=-1) < len(self.words)
+            and self.word.min(initial=-1) >= -1 - len(self.words)
             and (self.pdf[self.starts] < 0).all()
             and (self.pdf >= 0)[self.target].all()
         ):

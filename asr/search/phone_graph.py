@@ -8,6 +8,7 @@ from asr.acoustic.tying import BEGINS, ENDS, N_POSITIONS, SILENCE_ID, Tying
 from asr.arrays import Array, offsets_of, owners, ranges
 from asr.language.lexicon import GARBAGE, Lexicon, Pronunciation
 from asr.language.word_graph import WordGraph
+from asr.search.pieces import Piece, is_unfinished, other_label
 
 PAUSE = 0.5
 """The chance of a pause at either end of an utterance, and after a word for which none was learnt."""
@@ -30,7 +31,7 @@ class PhoneGraph:
     phone: Array
     position: Array
     word: Array
-    """The pronunciation that ends with this phone, or -1."""
+    """The pronunciation that ends with this phone, labelled as in `Graph.word`, or -1."""
     skip: Array
     """The node whose arcs may be taken in place of this one's, at `skip_logp`, or -1."""
     skip_logp: Array
@@ -113,7 +114,9 @@ def _backs_off_early(graph: WordGraph) -> Array:
 def spell_out(graph: WordGraph, lexicon: Lexicon, tying: Tying, absorb: bool) -> PhoneGraph:
     """Replace each word of the graph by its pronunciations, with optional silence between words.
 
-    Words that the model's phones cannot pronounce become garbage if `absorb`, and are otherwise left out.
+    A `Piece` has no pause after it, and no phone in word-initial or word-final position, except where its
+    whole word would. Words that the model's phones cannot pronounce become garbage if `absorb`, and are
+    otherwise left out.
     """
     n_marks, n_codes = len(tying.marks), len(tying.marks) * len(tying.phones)
     index = {name: phone * n_marks + mark for name, (phone, mark) in tying.inventory.items()}
@@ -123,6 +126,8 @@ def spell_out(graph: WordGraph, lexicon: Lexicon, tying: Tying, absorb: bool) ->
     lengths = np.diff(spans)
     pause = np.array([PAUSE if word.silence_after is None else word.silence_after for word in words])
     place = np.array([-1 if word.place is None else word.place % N_POSITIONS for word in words], int)
+    begins = BEGINS * np.array([not isinstance(word, Piece) or word.begins for word in words], int)
+    ends = ~np.array([is_unfinished(word) for word in words], bool)
 
     # One entry for each arc and pronunciation.
     choices = np.diff(by_word)[graph.word]
@@ -138,8 +143,13 @@ def spell_out(graph: WordGraph, lexicon: Lexicon, tying: Tying, absorb: bool) ->
     hubs = build.add_nodes(
         np.full(len(graph.final), -1), skip=backoff, skip_logp=graph.backoff_logp, final=graph.final
     )
-    silences = build.add_nodes(np.full(len(hubs), SILENCE_ID), skip=hubs, skip_logp=np.log(1 - LONGER_PAUSE))
-    build.add_arcs(silences, silences, np.log(LONGER_PAUSE))
+    between, silences = np.ones(len(hubs), bool), np.full(len(hubs), -1)
+    between[target[~ends[entry]]] = False
+    between[at[begins[entry] == 0]] = False
+    silences[between] = build.add_nodes(
+        np.full(between.sum(), SILENCE_ID), skip=hubs[between], skip_logp=np.log(1 - LONGER_PAUSE)
+    )
+    build.add_arcs(silences[between], silences[between], np.log(LONGER_PAUSE))
     starts = build.add_nodes(np.full(len(graph.starts), -1), skip=graph.starts, skip_logp=np.log(1 - PAUSE))
     build.add_arcs(starts, silences[graph.starts], np.log(PAUSE))
 
@@ -156,7 +166,8 @@ def spell_out(graph: WordGraph, lexicon: Lexicon, tying: Tying, absorb: bool) ->
         np.maximum.at(best, group, logp[live] + deferred(entry[live], depth[live]))
         leaders = live[first]
         phone, mark = np.divmod(keys[first] % n_codes, n_marks)
-        branches = build.add_nodes(phone, position=BEGINS * (depth[leaders] == 0) + N_POSITIONS * mark)
+        initial = begins[entry[leaders]] * (depth[leaders] == 0)
+        branches = build.add_nodes(phone, position=initial + N_POSITIONS * mark)
         build.add_arcs(at[leaders], branches, best - pushed[leaders])
         at[live], pushed[live] = branches[group], best[group]
         depth[live] += 1
@@ -175,12 +186,13 @@ def spell_out(graph: WordGraph, lexicon: Lexicon, tying: Tying, absorb: bool) ->
     sizes = lengths[word] - earliest
     step, state, word = ranges(earliest, sizes), np.repeat(state, sizes), np.repeat(word, sizes)
     last = step == lengths[word] - 1
+    closing = last & ends[word]
     phone, mark = np.divmod(spelling[spans[word] + step], n_marks)
     chains = build.add_nodes(
         phone,
-        position=np.where(place[word] < 0, BEGINS * (step == 0) + ENDS * last, place[word])
+        position=np.where(place[word] < 0, begins[word] * (step == 0) + ENDS * closing, place[word])
         + N_POSITIONS * mark,
-        word=np.where(last, word, -1),
+        word=np.where(closing, word, np.where(last, other_label(word), -1)),
         skip=np.where(last, state, -1),
         skip_logp=np.log1p(-pause[word]),
     )
@@ -188,7 +200,7 @@ def spell_out(graph: WordGraph, lexicon: Lexicon, tying: Tying, absorb: bool) ->
         at, chains[offsets_of(sizes)[tail] + depth - earliest[tail]], logp + deferred(entry, depth) - pushed
     )
     build.add_arcs(chains[~last], chains[~last] + 1, (deferred(word, step + 1) - deferred(word, step))[~last])
-    build.add_arcs(chains[last], silences[state[last]], np.log(pause[word[last]]))
+    build.add_arcs(chains[closing], silences[state[closing]], np.log(pause[word[closing]]))
     own = last & early[state]
     shorter = keys.searchsorted(graph.backoff[state[own]].astype(np.int64) * n_words + word[own])
     build.add_backoff_arcs(chains[own], chains[last][shorter], graph.backoff_logp[state[own]])

@@ -53,7 +53,7 @@ class Trellis:
 
     @cached_property
     def word(self) -> Array:
-        """For each link, the word that it ends, or -1."""
+        """For each link, the label in `Graph.word` that it ends, or -1."""
         state = self.state[self.source]
         return np.where(state == self.state[self.target], -1, self.graph.word[state])
 

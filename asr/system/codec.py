@@ -12,6 +12,7 @@ from asr.acoustic.model import AcousticModel
 from asr.acoustic.tying import Tying
 from asr.language.lexicon import Lexicon, Pronunciation
 from asr.language.pipeline import TextPipeline
+from asr.language.subwords import Subwords
 from asr.language.text_rules import TextRules
 from asr.language.word_graph import WordGraph
 from asr.runtime.archive import Codec, Inline, Record
@@ -54,7 +55,10 @@ CODEC: Codec = {
     "AcousticModel": Record(AcousticModel, "tying gmm stay"),
     "Tying": Record(Tying, "phones roots nodes questions cross_word marks"),
     "Gmm": Record(Gmm, "offsets weights means variances counts"),
-    "WordGraph": Record(WordGraph, "words offsets word target logp backoff backoff_logp final starts"),
+    "WordGraph": Record(
+        WordGraph, "words offsets word target logp backoff backoff_logp final starts subwords new_word_logp"
+    ),
+    "Subwords": Record(Subwords, "letters phones offsets unit target logp"),
     "stage": Inline(Stage, _write_stage, _read_stage),
     "decode": Inline(DecodeOptions, DecodeOptions.model_dump_json, DecodeOptions.model_validate),
     "lexicon": Inline(Lexicon, lambda lexicon: lexicon.as_json, _read_lexicon),

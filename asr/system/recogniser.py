@@ -84,11 +84,11 @@ class Recogniser:
         """Systems that differ only in their adapters share it."""
 
         def compute() -> tuple:
-            found = _decode(self.graph, self.system, speech, beam).alignment
-            return found.pdf, found.leaves, found.word, found.bounds
+            found = _decode(self.graph, self.system, speech, beam).found
+            return found.path, found.bounds
 
-        pdf, leaves, word, bounds = speech.cached(lambda: digest(self.first_pass_key, repr(beam)), compute)
-        alignment = Alignment(pdf, leaves, word, bounds, self.graph.words)
+        path, bounds = speech.cached(lambda: digest(self.first_pass_key, repr(beam)), compute)
+        alignment = Alignment.of_path(self.graph, path, bounds)
         return Pass(self.system, AdaptationData(speech, alignment))
 
 

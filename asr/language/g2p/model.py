@@ -41,7 +41,7 @@ class G2p:
     @classmethod
     def learn(cls, entries: Iterable[tuple[str, Sequence[str]]], order: int = ORDER) -> "G2p":
         """From words with their phones. A word may come several times."""
-        pairs = [Entry(_letters(word)[::-1], tuple(phones)[::-1]) for word, phones in entries]
+        pairs = [Entry(letters_of(word)[::-1], tuple(phones)[::-1]) for word, phones in entries]
         plain = [pair for pair in pairs if not any(map(str.isdigit, pair.letters))]
         paths, singles = align(plain if len(plain) > (1 - _DIGITS_AS_LETTERS) * len(pairs) else pairs)
         if not paths:
@@ -73,7 +73,7 @@ class G2p:
     def _known_letters(self, word: str) -> tuple[str, ...]:
         """An unseen é is read as e, and unseen marks and punctuation are silent. Other letters give ()."""
         known: list[str] = []
-        for letter in _letters(word):
+        for letter in letters_of(word):
             plain = letter if (letter,) in self._spans else unicodedata.normalize("NFKD", letter).casefold()
             for part in plain:
                 if (part,) in self._spans:
@@ -102,7 +102,7 @@ class G2p:
         return Network(*arcs, graph.backoff, graph.backoff_logp, graph.final, int(graph.starts[0]), phones)
 
 
-def _letters(word: str) -> tuple[str, ...]:
+def letters_of(word: str) -> tuple[str, ...]:
     """Its characters in lower case. A Hangul syllable is its jamo."""
     key = fold(word)
     if key.isascii():

@@ -7,8 +7,10 @@ from asr.acoustic.tying import SILENCE_ID, Tying
 from asr.arrays import Array, offsets_of
 from asr.search.beam import Beam, Found
 from asr.search.lattice.determinise import TrellisLinks, TrellisNodes, determinise
+from asr.search.lattice.joining import joined
 from asr.search.lattice.lattice import EDGE, Lattice, renumbered
 from asr.search.phone_graph import LONGER_PAUSE, PAUSE
+from asr.search.pieces import Piece, other_label
 
 EDGES_PER_FRAME, SPARE_EDGES = 20, 10_000
 """A lattice that would be denser than this leaves out its worst paths."""
@@ -38,6 +40,7 @@ def _lattice(found: Found, u: int, scores: Array, tying: Tying, beam: Beam) -> L
     frame = (trellis.frame[nodes] - trellis.bounds[u]).astype(np.int32)
     frame[0], frame[-1] = n_frames, -1
     pdf, spoken = (np.where(state >= 0, column[state], -1) for column in (graph.pdf, graph.word))
+    spoken = np.maximum(spoken, other_label(spoken))
     is_pause = (pdf >= 0) & (tying.pdf_phone[pdf] == SILENCE_ID)
 
     # Number the words afresh, with one number for all the pronunciations of each.
@@ -60,7 +63,7 @@ def _lattice(found: Found, u: int, scores: Array, tying: Tying, beam: Beam) -> L
     parts[forks, 2] = choice[source[forks]] + np.log(np.maximum(chance, 1e-30))
     parts[:, 0], parts[:, 1] = trellis.acoustic[own], trellis.logp[own] - parts[:, 2]
 
-    ends = trellis.word[own] >= 0
+    ends = trellis.word[own] != -1
     leaving = source[ends]
     off_path = np.flatnonzero(ends)[state[leaving] != found.path[trellis.frame[nodes][leaving]]]
     scores = scores[own].astype(np.float64)
@@ -74,4 +77,7 @@ def _lattice(found: Found, u: int, scores: Array, tying: Tying, beam: Beam) -> L
     )
     edges = unstructured_to_structured(table, EDGE)
     edges["stop"] = np.minimum(edges["stop"], n_frames)
-    return Lattice(tuple(index), renumbered(edges, keys), beam.lm_weight, beam.word_penalty)
+    lattice = Lattice(tuple(index), renumbered(edges, keys), beam.lm_weight, beam.word_penalty)
+    if not any(isinstance(entry, Piece) for entry in entries):
+        return lattice
+    return joined(lattice, list({e.word: e for e in entries}.values()), float(beam.lattice_width), limit)

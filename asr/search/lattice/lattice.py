@@ -39,6 +39,8 @@ class Lattice:
     """(E,) of dtype EDGE, sorted by source."""
     lm_weight: float
     word_penalty: float = 0.0
+    spelt: bool = False
+    """Whether some of its words were spelt from subword units."""
 
     def __post_init__(self) -> None:
         source, target, word = (self.edges[name] for name in ("source", "target", "word"))
@@ -64,6 +66,10 @@ class Lattice:
     def forward(self, scores: Array) -> Array:
         """Each node's log forward probability (alpha), given the edges' scores, (E,)."""
         return self._sweep(scores, backward=False, summed=True)
+
+    def onward(self, scores: Array) -> Array:
+        """The best score from each node to the end."""
+        return self._sweep(scores, backward=True, summed=False)
 
     def total(self) -> float:
         """The log of the summed probability of all word strings."""
@@ -104,7 +110,7 @@ class Lattice:
     def _in_order(self) -> Iterator[Hypothesis]:
         """A* with exact onward scores. A prefix is extended from a node only the first time it is there."""
         scores, edges = self.scores, self.edges
-        onward = self._sweep(scores, backward=True, summed=False)
+        onward = self.onward(scores)
         if onward[0] == -np.inf:
             return
         losses = onward[edges["source"]] - (scores + onward[edges["target"]])

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cdist
 
 from asr.arrays import Array
 from asr.runtime.jit import bare_kernel
@@ -17,6 +19,9 @@ from asr.text import fold
 _MAX_ITERATIONS = 20
 _DELTA = 1e-4
 """Added to the cost of a word that takes no slot, so that it prefers an empty one."""
+_LETTER_COST = 0.5
+"""Of a wrong letter, in wrong words, where words may be spelt from subword units."""
+_NEAR, _MOST_CHOICES, _MOST_RIVALS = 2, 20, 100
 
 
 class Word(NamedTuple):
@@ -67,6 +72,8 @@ def consensus(
         held = posteriors[np.arange(len(slots)), slots]
         winners = posteriors.argmax(axis=1)
         winners = np.where(mbr & (posteriors.max(axis=1) > held + 1e-6), winners, slots)
+        if mbr and any(lattice.spelt for lattice in lattices):
+            winners = _respelt(posteriors, list(index), slots)
         winners[winners == len(index)] = -1
         hypothesis = winners[winners >= 0]
         if (winners == slots).all():
@@ -80,6 +87,23 @@ def consensus(
         posterior = min(float(posteriors[slot, winners[slot]]), 1.0)
         words.append(Word(lattice.words[edge["word"]], int(edge["start"]), int(edge["stop"]), posterior))
     return _in_sequence(words, max(int(lattices[i].edges["stop"].max()) for i in voters))
+
+
+def _respelt(posteriors: Array, words: list[str], slots: Array) -> Array:
+    """Each slot's word or a near spelling of it, whichever has the least risk of wrong words and letters.
+
+    Paths divide new words differently, so a freer choice in each slot would drop or repeat letters.
+    """
+    winners = slots.copy()
+    for slot in np.flatnonzero((slots >= 0) & (posteriors[np.arange(len(slots)), slots] < 0.5)).tolist():
+        rivals = np.flatnonzero(posteriors[slot, :-1] > 0)
+        rivals = rivals[np.argsort(-posteriors[slot, rivals], kind="stable")[:_MOST_RIVALS]]
+        rivals = np.append(slots[slot], rivals[rivals != slots[slot]])
+        texts = [words[w] for w in rivals.tolist()]
+        distances = cdist(texts[:_MOST_CHOICES], texts, scorer=Levenshtein.distance)
+        risks = ((distances > 0) + _LETTER_COST * distances) @ posteriors[slot, rivals]
+        winners[slot] = rivals[np.where(distances[:, 0] <= _NEAR, risks, np.inf).argmin()]
+    return winners
 
 
 def _in_sequence(words: list[Word], n_frames: int) -> list[Word]:
