@@ -7,6 +7,7 @@ def check(config: ConfigName, sets: Sets = None, allow_commands: AllowCommands =
     """Describe a config's corpus, lexicon and language model, and list every problem."""
     from asr import api
     from asr.report.description import describe
+    from asr.report.streams import describe_streams
 
     resolved, inputs, warnings = api.check(config, sets or (), allow_commands=allow_commands)
     print(*describe(inputs), sep="\n")
@@ -16,6 +17,8 @@ def check(config: ConfigName, sets: Sets = None, allow_commands: AllowCommands =
         "adapt": resolved.adapters,
     }.items():
         print(f"{slot}: {', '.join(stage.name for stage in stages) or 'none'}")
+    for line in describe_streams(resolved, inputs.rate):
+        print(line)
     print(f"lexicon: {inputs.lexicon_path or 'graphemes'}")
     language = inputs.language
     estimated = "estimated from the training transcripts" + f" and {language.path}" * bool(language.path)

@@ -6,6 +6,7 @@ from asr.config.layers import Changes, stage_path
 from asr.config.plan import misplaced
 from asr.config.schema import Config
 from asr.errors import AsrError, suggest
+from asr.system.arrangement import arrange
 from asr.system.registry import stage_class
 from asr.system.stage import FeatureSource, Stage
 
@@ -19,7 +20,7 @@ def refuse_places(keys: Sequence[str]) -> None:
 
 
 def without_each(config: Config, changes: Changes, wanted: bool | Sequence[str]) -> dict[str, Changes]:
-    """The stage that reads audio, the one that makes the first model, and required adapters always stay."""
+    """The first feature source, the one that makes the first model, and required adapters always stay."""
     adapters = [stage.name for stage in config.adapt]
     required = {name for stage in config.train if adapters.count(name := stage.place().adapter) == 1}
     lists: dict[str, Sequence[Stage]] = {
@@ -28,11 +29,12 @@ def without_each(config: Config, changes: Changes, wanted: bool | Sequence[str])
         "train": config.train,
         "adapt": config.adapt,
     }
+    first = arrange(config.frontend)[0][0]
     removable = [
         (key, place, {stage.name, key.rpartition(".")[2]})
         for key, stages in lists.items()
         for place, stage in enumerate(stages)
-        if not isinstance(stage, FeatureSource) and (key, place) != ("train", 0)
+        if stage is not first and (key, place) != ("train", 0)
         if not (key == "adapt" and stage.name in required)
     ]
     known = {name for _, _, names in removable for name in names}
@@ -52,6 +54,10 @@ def without_each(config: Config, changes: Changes, wanted: bool | Sequence[str])
             if key == "train" and config.adapt:
                 stranded = [stage for stage, _ in misplaced([*shorter, *config.adapt])]
                 spelt["adapt"] = [_stand_in(stage) if stage in stranded else stage for stage in config.adapt]
+            if key == "train" and not any("projection" in stage.place().makes for stage in shorter):
+                spelt["frontend"] = [
+                    s for s in config.frontend if not (isinstance(s, FeatureSource) and s.wide)
+                ]
             found[f"without {label}"] = others | spelt | {key: shorter}
     return found
 

@@ -58,7 +58,7 @@ def unstreamable(frontend: Frontend) -> list[str]:
     names = [
         step.stage.name
         for step in (frontend.source, *frontend.streams)
-        if not _streams(step, frontend.infos[0])
+        if not can_stream(step, frontend.infos[0])
     ]
     names += [stage.name for stage in frontend.filters]
     for step, info in zip(frontend.steps, frontend.infos, strict=False):
@@ -67,7 +67,7 @@ def unstreamable(frontend: Frontend) -> list[str]:
     return names
 
 
-def _streams(source: Step[FeatureSource], clock: FrameInfo) -> bool:
+def can_stream(source: Step[FeatureSource], clock: FrameInfo) -> bool:
     """Chunks are cut at the first source's frames, so each of those must also start one of this source's."""
     stage = source.stage
     if stage.wide or not stage.reads_audio or clock.hop % stage.describe(clock.rate).hop:

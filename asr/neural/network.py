@@ -42,9 +42,10 @@ class TandemFeatures(FrameMap):
     context: int = Field(ge=0, le=20, description="Frames on each side.")
     stride: int = Field(ge=1, le=20, description="Distance between those frames.")
     activation: Activation = Field(description="Activation function of the hidden layers.")
+    keep: int | None = Field(default=None, ge=0, description="Input dimensions passed on. Left out: all.")
 
     def describe(self, info: FrameInfo) -> FrameInfo:
-        return Affine(dim=info.dim + self.dim).describe(info)
+        return Affine(dim=len(range(info.dim)[: self.keep]) + self.dim).describe(info)
 
     def reach(self) -> int:
         return self.context * self.stride
@@ -54,9 +55,8 @@ class TandemFeatures(FrameMap):
         layers = [params[f"layer{number}"] for number in range(len(params) - 2)]
         frames = (batch.frames - params["centre"]) / params["scale"]
         windows = neighbours(batch.bounds, self.context, self.stride)
-        out = np.empty((len(frames), info.dim + self.dim), np.float32)
-        out[:, : info.dim] = batch.frames
+        out = np.pad(batch.frames[:, : self.keep], ((0, 0), (0, self.dim)))
         for start in range(0, len(frames), BLOCK):
             inputs = frames.take(windows[start : start + BLOCK], axis=0).reshape(-1, len(layers[0]) - 1)
-            out[start : start + BLOCK, info.dim :] = forward(layers, inputs, self.activation)[-1][:, 1:]
+            out[start : start + BLOCK, -self.dim :] = forward(layers, inputs, self.activation)[-1][:, 1:]
         return batch.with_frames(out)

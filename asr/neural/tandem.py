@@ -40,6 +40,11 @@ class Tandem(TrainStage, Schedule, ScorerOptions):
         default=False, description="Set it after sat: the classifier then reads speaker-adapted features."
     )
     dim: int = Field(default=25, ge=1, le=500, description="Dimensions appended, if the scores have so many.")
+    keep: int | None = Field(
+        default=None,
+        ge=0,
+        description="Leading dimensions of the classifier's input that stay in the features. Left out: all.",
+    )
     context: int = Field(default=2, ge=0, le=20, description="Frames on each side that the classifier reads.")
     stride: int = Field(default=3, ge=1, le=20, description="Distance between those frames.")
     frames: int = Field(default=1_500_000, ge=1000, description="Most frames to train on, roughly.")
@@ -69,7 +74,9 @@ class Tandem(TrainStage, Schedule, ScorerOptions):
         return with_inner_model(trained, system.model) if self.adapted else trained
 
     def _features(self, dim: int) -> TandemFeatures:
-        return TandemFeatures(dim=dim, context=self.context, stride=self.stride, activation=self.activation)
+        return TandemFeatures(
+            dim=dim, keep=self.keep, context=self.context, stride=self.stride, activation=self.activation
+        )
 
     def _sample(self, system: System, data: Dataset) -> Sample:
         """Draw the classifier's training examples, labelled with their aligned pdfs.

@@ -10,6 +10,7 @@ import soxr
 from numpy.testing import assert_allclose, assert_array_equal
 
 import asr
+from asr.config.layers import BUNDLED
 from asr.config.schema import load_config
 from asr.runtime.pool import Threads
 from asr.system.frontend import Frontend
@@ -171,7 +172,7 @@ def test_missing_layers_and_weights_are_refused(whisper, tmp_path):
 def test_a_model_file_names_its_encoder_and_refuses_another(whisper, tmp_path):
     folder, quick = shutil.copytree(whisper, tmp_path / "encoder"), {"iterations": 3, "alignments": 2}
     config = {
-        "corpus": "demo",
+        "corpus": dict.fromkeys(("train", "test"), BUNDLED / "data/demo/dev"),
         "frontend": ["mfcc", {"pretrained": {"model": folder, "layer": 1}}, "cmn", "deltas"],
         "train": [{"monophone": quick}, {"lda": {"dim": 20, "context": 1, "wide_dim": 8, **quick}}],
         "decode": {"lm_weight": 10, "word_penalty": 0},

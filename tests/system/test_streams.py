@@ -7,6 +7,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import asr
+from asr.config.layers import BUNDLED
+from asr.config.leave_one_out import without_each
+from asr.config.schema import load_config
+from asr.report.streams import describe_streams
 from asr.system.arrangement import frame_stages
 from asr.system.frames import FrameInfo
 from asr.system.frontend import Frontend
@@ -22,6 +26,7 @@ from frontends.normalise import Cmn
 from frontends.plp import Plp
 
 CALLS = Counter()
+DEMO = BUNDLED / "data/demo"
 
 
 class Seconds(FeatureSource):
@@ -74,7 +79,8 @@ def chain(*stages):
 def recipe(count=30):
     quick = {"iterations": 2, "alignments": 0}
     return {
-        "corpus": "demo",
+        "corpus": {"train": DEMO / "dev", "test": DEMO / "test"},
+        "lexicon": DEMO / "lexicon.txt",
         "frontend": ["mfcc", {"bands": {"count": count}}, "cmn", "deltas"],
         "train": [
             {"monophone": {"iterations": 6, "alignments": 4}},
@@ -146,7 +152,7 @@ def test_a_wide_stream_enters_at_the_projection_and_runs_once_an_utterance(wide_
     assert [step.stage.name for step in frontend.steps] == ["cmn", "join", "affine", "speaker_transform"]
     assert [info.dim for info in frontend.infos] == [13, 13, 25, 20, 20]
     assert calls == {1}
-    assert run.sets["test"].score.wer < 15
+    assert run.sets["test"].score.wer < 50
 
 
 def test_another_wide_stream_gives_another_model(wide_run):
@@ -161,6 +167,23 @@ def test_training_and_a_saved_model_see_the_same_frames(wide_run, demo_data, tmp
     own = Speech(speaker).features(frontend)
     assert_array_equal(demo_data.features(frontend)[0].frames[: len(own.frames)], own.frames)
     assert_allclose(Speech(speaker).select([1]).features(frontend).frames, own.split()[1], atol=1e-4)
+
+
+def test_check_says_what_acts_on_each_stream():
+    config = load_config(recipe() | {"frontend": ["mfcc", "pitch", "bands", "vts", "cmn", "deltas"]})
+    assert describe_streams(config, 16000) == [
+        "stream mfcc: 13 columns every 10 ms; takes vtln, vts, cmn, deltas; enters at monophone;"
+        " can run on live audio",
+        "stream pitch: 3 columns every 10 ms; takes cmn, deltas; enters at monophone; can run on live audio",
+        "stream bands: 30 columns every 20 ms; takes cmn; enters at lda; cannot run on live audio",
+    ]
+
+
+def test_a_wide_stream_is_left_out_alone_and_with_its_projection():
+    variants = without_each(load_config(recipe()), {}, True)
+    assert "without mfcc" not in variants
+    for name in ("without bands", "without lda"):
+        assert [stage.name for stage in variants[name]["frontend"]] == ["mfcc", "cmn", "deltas"]
 
 
 @pytest.mark.parametrize(
