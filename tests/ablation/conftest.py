@@ -1,5 +1,6 @@
 import shutil
 
+import numpy as np
 import pytest
 import soundfile
 import yaml
@@ -55,7 +56,11 @@ def computed(monkeypatch):
 
     def spy(path, entry, codec):
         value, detail = entry[1][0], entry[1][-1]
-        kind = {3: "frames", 4: "first pass"}.get(len(entry[1]), "decoding")
+        kind = (
+            {2: "frames", 1: "first pass"}[value.ndim]
+            if isinstance(value, np.ndarray) and len(entry[1]) > 2
+            else "decoding"
+        )
         names.append(detail[-1][0] if isinstance(value, System) else kind)
         write(path, entry, codec)
 
