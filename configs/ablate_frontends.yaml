@@ -1,5 +1,6 @@
 # MFCC against the other features, and the normalisations. On real speech, cross-validated:
 #   asr ablate ablate_frontends --set extends=an4 --set cross_validate=5
+# Pretrained encoders need an extra, so they have a config of their own: ablate_layers.
 extends: demo
 frontend: [mfcc, cmn, deltas]
 train: [monophone, triphone]

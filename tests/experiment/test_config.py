@@ -186,5 +186,7 @@ def test_check_lists_every_problem(write):
 def test_every_bundled_config_can_be_run(path):
     if "synthetic" in (yaml.safe_load(path.read_text(encoding="utf-8")).get("classify") or {}):
         pytest.skip("it needs no corpus, and the classifier's tests run it")
+    if "{pretrained:" in path.read_text(encoding="utf-8"):
+        pytest.importorskip("transformers")
     _, inputs, _ = check(path.stem, {"corpus": "demo"})
     assert inputs.train.utterances

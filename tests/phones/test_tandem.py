@@ -71,6 +71,12 @@ def test_decorrelated_scores_are_appended(demo_run, few, options):
     assert np.abs(np.corrcoef(scores.T) - np.eye(6)).max() < 0.5  # exact only with silence thinned
 
 
+def test_keep_drops_inputs_from_the_features_but_not_from_the_classifier(demo_run, few):
+    systems = (Tandem(**QUICK, keep=keep).train(demo_run.system, few) for keep in (None, 5))
+    whole, cut = (features_of(system, few)[0].frames for system in systems)
+    np.testing.assert_array_equal(cut, np.hstack([whole[:, :5], whole[:, -6:]]))
+
+
 def test_the_tree_classifiers_layers_give_its_scores(demo_run):
     model, random = demo_run.system.model, np.random.default_rng(0)
     frames, labels = random.standard_normal((300, 4), np.float32), random.integers(model.gmm.n_pdfs, size=300)
