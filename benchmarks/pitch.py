@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The pitch stage beside Kaldi's, and its effect on error rates.
+"""The pitch stage beside Kaldi's. pitch.yaml measures its effect on error rates.
 
 usage: pitch.py kaldi CORPUS        agreement and speed on 100 utterances; Kaldi's programs must be on PATH
 """
