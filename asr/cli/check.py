@@ -21,6 +21,7 @@ def check(config: ConfigName, sets: Sets = None, allow_commands: AllowCommands =
         print(line)
     print(f"lexicon: {inputs.lexicon_path or 'graphemes'}")
     language = inputs.language
-    estimated = "estimated from the training transcripts" + f" and {language.path}" * bool(language.path)
-    print(f"lm: {language.path if language.fixed else estimated}")
+    texts = ["the training transcripts"] * (language.given is None or language.config.adds_train)
+    files = language.config.text_files or filter(None, [language.path])
+    print(f"lm: {'estimated from ' * (not language.fixed)}{' and '.join(map(str, [*texts, *files]))}")
     print(*(f"warning: {warning}" for warning in warnings), "The config can be run.", sep="\n")

@@ -82,7 +82,12 @@ def transcribe(
         ready = load(model, plugins=plugins or (), jobs=jobs).using(
             lm=lm, words=words, loop=loop, lexicon=lexicon, language=language, g2p=g2p
         )
-        wanted = Wanted(form != Form.text, nbest, bool(lattices), word_graph_of(rescore) if rescore else None)
+        wanted = Wanted(
+            form != Form.text,
+            nbest,
+            bool(lattices),
+            word_graph_of(rescore, searched=False) if rescore else None,
+        )
         utterances, problems = gather(audio, channel, part=part, allow_commands=allow_commands)
         results = ready.transcribe_all(utterances, wanted)
         if lattices:

@@ -97,18 +97,21 @@ class LexiconConfig(Options):
     g2p: bool = Field(default=True, description="Guess the pronunciations of words that the lexicon lacks.")
 
 
+_Text = Annotated[Literal["train"] | Path, Field(union_mode="left_to_right")]
+
+
 class LmConfig(Options):
     path: Path | None = Field(default=None, description="An ARPA model or a JSGF grammar.")
     words: Path | None = Field(
         default=None, description="A list of words or phrases, one of which is each utterance."
     )
     loop: bool = Field(default=False, description="Let an utterance be several entries of `words`.")
-    text: Literal["train"] | Path | None = Field(
+    text: Literal["train"] | Path | Annotated[tuple[_Text, ...], Field(min_length=1)] | None = Field(
         default=None,
         union_mode="left_to_right",
-        description="Estimate from this file, or from the training text.",
+        description="Estimate from this file, or from the training text. A list of them is interpolated.",
     )
-    with_train: bool = Field(default=False, description="Estimate from the training text as well as `text`.")
+    with_train: bool = Field(default=False, description="Interpolate the training text with `text`.")
     open: bool | None = Field(
         default=None,
         description="Spell words that the n-gram model lacks from subword units. Left out: an estimated model"
@@ -126,6 +129,16 @@ class LmConfig(Options):
     smoothing: Literal["kneser_ney", "witten_bell"] = Field(
         default="kneser_ney", description="Of an estimated model."
     )
+
+    @property
+    def text_files(self) -> tuple[Path, ...]:
+        texts = self.text if isinstance(self.text, tuple) else (self.text,)
+        return tuple(dict.fromkeys(text for text in texts if isinstance(text, Path)))
+
+    @property
+    def adds_train(self) -> bool:
+        """Whether the training transcripts are among several texts."""
+        return self.with_train or (isinstance(self.text, tuple) and "train" in self.text)
 
     @property
     def estimation(self) -> list[str]:

@@ -14,9 +14,9 @@ def audit(inputs: Inputs) -> list[str]:
     """Warnings. Raises AsrError if the lexicon plainly suits neither corpus nor LM, or the LM is too big."""
     warnings, train = [], inputs.train.utterances
     sets = {"train": inputs.train, **({"dev": inputs.dev} if inputs.dev else {}), **inputs.tests}
-    lm, description = inputs.language.given, Description(inputs)
+    lm, description = inputs.language.given and inputs.language.given.searched, Description(inputs)
     known = {fold(word) for word in lm.words} if lm else set()
-    if not inputs.language.fixed:
+    if lm is None or inputs.language.config.adds_train:
         known |= {fold(word) for u in train for word in u.words or ()}
     if lm:
         refuse_too_large(lm, inputs.lexicon)

@@ -39,7 +39,7 @@ class Description:
     def _recognisable(self) -> Lexicon:
         """The pronunciations of the language model's words."""
         language = self.inputs.language
-        words = [*(language.given.words if language.given else ())]
+        words = [*(language.given.searched.words if language.given else ())]
         return self._lexicon_for(words if language.fixed else [*words, *self._training_words])
 
     @cached_property

@@ -140,7 +140,9 @@ def read_inputs(config: Config, context: RunContext) -> Inputs:
     test_sets = {name: _as_spoken(speech, name, language.text, known) for name, speech in test_sets.items()}
     if lexicon is None and config.train and config.train[0].name != "whole_word":
         refuse_unspelt(train.utterances, language.text)
-    words = chain(*(u.words or () for u in train.utterances), language.given.words if language.given else ())
+    words = chain(
+        *(u.words or () for u in train.utterances), language.given.searched.words if language.given else ()
+    )
     guesses = language.text.guesses(words, lexicon, context.store) if lexicon else ()
     return Inputs(train, dev_set, test_sets, lexicon, language, rate, lexicon_path, guesses)
 

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +12,15 @@ from asr.config.schema import LmConfig
 from asr.corpus.utterance import Utterance
 from asr.errors import AsrError
 from asr.experiment.new_words import Opening
-from asr.language.estimate import estimate_ngram
+from asr.experiment.texts import mixed, model_of, outline
 from asr.language.grammar import read_word_list
 from asr.language.lexicon import Lexicon
+from asr.language.ngram_graph import NgramModel
 from asr.language.normaliser import Normaliser
 from asr.language.open_vocabulary import opened
 from asr.language.phone_loop import phone_lexicon, phone_model
 from asr.language.pipeline import TextPipeline
 from asr.language.read import read_language_model
-from asr.language.sentences import read_sentences
 from asr.language.text_rules import TextRules
 from asr.language.word_graph import WordGraph
 from asr.runtime.digest import digest, file_digest, source_digest
@@ -38,22 +37,26 @@ TIE_BREAK = 1e-3
 class LanguageSource:
     config: LmConfig
     given: WordGraph | None
-    """The model of the file alone."""
+    """The model of the files alone; only an outline of it, if they are `parts`."""
     text: TextPipeline
     file_key: str
     path: Path | None
     """The model, word list or text that was read."""
     lexicon: Lexicon | None = None
     """The user's, to which text is fitted."""
+    parts: tuple[NgramModel, ...] = ()
+    """Each file's model, if they are to be interpolated with weights that the training transcripts choose."""
 
     @property
     def fixed(self) -> WordGraph | None:
         """None if the model depends on the training transcripts."""
-        return None if self.config.with_train else self.given
+        return None if self.parts else self.given
 
     @cached_property
     def key(self) -> str:
-        options = self.config.model_dump(exclude={"path", "words", "text", "fold"})
+        options = self.config.model_dump(exclude={"path", "words", "text", "fold"}) | {
+            "with_train": self.config.adds_train
+        }
         lexicon = self.lexicon.key if self.lexicon else None
         return digest(
             self.file_key, options, self.text.folding, self.text.key, lexicon, source_digest(__name__)
@@ -81,7 +84,7 @@ class LanguageSource:
     def _attach_closed(self, system: System, train: Sequence[Utterance], vocabulary: Sequence[str]) -> System:
         system = replace(system, text=replace(self.text, spelling=system.text.spelling, g2p=system.text.g2p))
         if self.given is not None:
-            guesses = system.text.guesses(self.given.words, system.lexicon)
+            guesses = system.text.guesses(self.given.searched.words, system.lexicon)
             system = replace(system, lexicon=system.lexicon.updated(guesses))
         if self.fixed is not None:
             return replace(system, lm=_with_ties_broken(self.fixed, train))
@@ -92,9 +95,8 @@ class LanguageSource:
             lm = phone_model(sentences, phones, spec.order, spec.smoothing)
             pipeline = replace(self.text, spelling="lexicon", g2p=False)
             return replace(system, lm=lm, lexicon=phone_lexicon(phones), text=pipeline)
-        text = chain(sentences, self._normaliser.sentences(read_sentences(self.path) if self.path else ()))
-        model = estimate_ngram(text, order=spec.order, smoothing=spec.smoothing, vocabulary=vocabulary)
-        return replace(system, lm=model.word_graph())
+        model, notes = mixed(spec, self.parts, sentences, vocabulary)
+        return replace(system, lm=model.word_graph()).noting(*notes)
 
     def reference(self, utterance: Utterance, lexicon: Lexicon) -> tuple[str, ...]:
         """Its words; or its own phone labels, or else the phones of its words' first pronunciations."""
@@ -125,23 +127,24 @@ def read_language_source(
     text = TextPipeline(
         "lexicon" if lexicon else "letters", "phone" if spec.phones else "word", folding, rules, g2p
     )
-    normaliser = text.normaliser(lexicon)
     given, path = None, spec.words or spec.text or spec.path or (None if spec.phones else default)
     if path and not spec.text and spec.estimation:
         remedy = "remove it, or estimate a model with `text: train`"
         raise AsrError(
             f"lm.{spec.estimation[0]} has no effect, since the model is read from {path}; {remedy}"
         )
+    files, parts = (path,) if isinstance(path, Path) else spec.text_files, tuple[NgramModel, ...]()
     if spec.words:
-        given = read_word_list(spec.words, loop=spec.loop, normaliser=normaliser)
-    elif isinstance(spec.text, Path):
-        sentences = normaliser.sentences(read_sentences(spec.text))
-        given = estimate_ngram(sentences, order=spec.order, smoothing=spec.smoothing).word_graph()
-        normaliser.changes.log(spec.text.name)
+        given = read_word_list(spec.words, loop=spec.loop, normaliser=text.normaliser(lexicon))
+    elif spec.text_files:
+        parts = tuple(model_of(file, spec, text.normaliser(lexicon)) for file in files)
+        if len(parts) > 1 or spec.adds_train:
+            given = outline(parts)
+        else:
+            given, parts = parts[0].word_graph(), ()
     elif isinstance(path, Path):
         given = read_language_model(path)
-    file = path if isinstance(path, Path) else None
-    key = digest(bool(spec.words), bool(spec.text), file_digest(file)) if file else ""
-    source = LanguageSource(spec, given, text, key, file, lexicon)
+    key = digest(bool(spec.words), bool(spec.text), *map(file_digest, files)) if files else ""
+    source = LanguageSource(spec, given, text, key, files[0] if files else None, lexicon, parts)
     source.opening.check()
     return source

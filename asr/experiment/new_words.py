@@ -30,7 +30,7 @@ class Opening:
             return None
         if spec.open:  # repeats of a sentence would make the task seem closed
             transcripts = list(dict.fromkeys(map(tuple, transcripts)))
-        held = HeldOutText.of(transcripts, given, given is None or spec.with_train)
+        held = HeldOutText.of(transcripts, given, given is None or spec.adds_train)
         wanted = spec.open or (held.rate >= LEAST_RATE and held.n_known >= FEWEST_WORDS)
         return held if wanted and self._can_spell() else None
 

@@ -106,6 +106,8 @@ class Stream:
         """The model's adapters, which need a second pass and so are not run."""
         if self.skipped:
             log.info("Streaming leaves out the adapters: %s", ", ".join(self.skipped))
+        if system.whole_lm:
+            log.info("Streaming uses the pruned language model alone, since it keeps no lattice to rescore")
         check_rate(rate)
         self._frontend, self._rate, self._hop = system.frontend, rate, system.frontend.info.hop_seconds
         self._graph, self._tying = recogniser.graph, system.model.tying

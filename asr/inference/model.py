@@ -104,7 +104,9 @@ class Model(Summarised):
         rescore: Language | None = None,
     ) -> Transcript:
         """The words of a recording of any length. An array needs its sample rate."""
-        wanted = Wanted(confidence, nbest, lattice, None if rescore is None else word_graph_of(rescore))
+        wanted = Wanted(
+            confidence, nbest, lattice, None if rescore is None else word_graph_of(rescore, searched=False)
+        )
         utterance, dispatcher = self._one(audio, rate)
         return _whole(Transcriber(self._recogniser, dispatcher, wanted).transcribe([utterance]))
 

@@ -19,8 +19,8 @@ Language = WordGraph | str | PathLike[str]
 """A file is an ARPA model or a JSGF grammar."""
 
 
-def word_graph_of(lm: Language) -> WordGraph:
-    return lm if isinstance(lm, WordGraph) else read_language_model(Path(lm))
+def word_graph_of(lm: Language, *, searched: bool = True) -> WordGraph:
+    return lm if isinstance(lm, WordGraph) else read_language_model(Path(lm), searched=searched)
 
 
 def with_lexicon(system: System, path: Path) -> System:
@@ -53,7 +53,7 @@ def with_language(
         graph = word_graph_of(lm)
     else:
         return system
-    if guesses := system.text.guesses(graph.words, system.lexicon):
+    if guesses := system.text.guesses(graph.searched.words, system.lexicon):
         system = replace(system, lexicon=system.lexicon.updated(guesses))
         best = {p.word: f"{p.word} ({' '.join(p.phones)})" for p in reversed(guesses)}
         log.warning(
@@ -62,7 +62,7 @@ def with_language(
             len(best),
             some(reversed(best.values())),
         )
-    if missing := [word for word in graph.words if not system.text.look_up(word, system.lexicon)]:
+    if missing := [word for word in graph.searched.words if not system.text.look_up(word, system.lexicon)]:
         log.warning(
             "%d words have no pronunciation and will not be recognised: %s; give a lexicon that has them",
             len(missing),

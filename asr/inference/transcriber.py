@@ -68,7 +68,7 @@ class Transcriber:
 
     def _decoded(self, speech: Speech, utterances: Sequence[Utterance]) -> list[Segment]:
         blanks, segments = [blank_segment(u) for u in utterances], list[Segment]()
-        lattice = self.wanted.needs_lattice or self.recogniser.system.decode.mbr
+        lattice = self.wanted.needs_lattice or self.recogniser.system.needs_lattice
         read = self._from_lattices if lattice else self._from_path
         for part in self.recogniser.recognise(speech, lattice).passes[-1]:
             segments += read(part, blanks[len(segments) : len(segments) + len(part.speech)])
@@ -80,13 +80,14 @@ class Transcriber:
             yield replace(blank, words=timed_words(part.alignment.select([u]), tying, blank.start, hop))
 
     def _from_lattices(self, part: Pass, blanks: Sequence[Segment]) -> Iterator[Segment]:
-        from asr.search.lattice.build import word_lattices
         from asr.search.lattice.rescore import rescored
         from asr.search.lattice.risk import consensus
-        from asr.search.lattice.words import calibrated
+        from asr.search.lattice.words import calibrated, final_lattices
 
         system, wanted = self.recogniser.system, self.wanted
-        lattices = word_lattices(part.found, system.model.tying, system.decode.search(lattice=True))
+        lattices = final_lattices(
+            part.found, system.model.tying, system.decode.search(lattice=True), system.whole_lm
+        )
         for lattice, blank in zip(lattices, blanks, strict=True):
             # The graph moves weight between neighbouring words; the model's own LM puts it back.
             if lm := wanted.rescore or (system.lm if wanted.lattice else None):

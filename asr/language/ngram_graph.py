@@ -1,6 +1,8 @@
 """Turning an n-gram model into a back-off word graph."""
 
+import logging
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,13 +13,32 @@ from asr.language.word_graph import WordGraph
 from asr.runtime.progress import track
 from asr.text import fold
 
+log = logging.getLogger(__name__)
+
+SEARCHED_NGRAMS, SEARCHED_WORDS = 1_000_000, 200_000
+"""The most that a decoding graph is built from. The n-grams are those beside the unigrams."""
+
 
 class NgramModel(Ngrams):
     """An n-gram model that can be searched."""
 
     def word_graph(self) -> WordGraph:
-        """The model as a back-off graph over its real words."""
-        return ngram_graph(self)
+        """The model as a back-off graph over its real words. A large one has a pruned copy for the search."""
+        if (small := self.searchable()) is self:
+            return ngram_graph(self)
+        pruned, whole = ngram_graph(small), ngram_graph(self)
+        sizes = (f"{len(graph.word):,} n-grams of {len(graph.words):,} words" for graph in (pruned, whole))
+        log.info(
+            "The search uses a pruned language model, %s; the whole one, %s, rescores its lattices", *sizes
+        )
+        return replace(whole, pruned=pruned)
+
+    def searchable(self) -> "NgramModel":
+        """Itself, or a pruned copy if it is too large for a decoding graph."""
+        longer = sum(len(level.keys) for level in self.levels[1:])
+        if longer <= SEARCHED_NGRAMS and len(self.words) - len(MARKERS) <= SEARCHED_WORDS:
+            return self
+        return NgramModel(self.words, prune(self, SEARCHED_NGRAMS, SEARCHED_WORDS))
 
     def pruned(self, ngrams: int) -> "NgramModel":
         """With all its words, and at most this many longer n-grams, chosen by relative entropy."""

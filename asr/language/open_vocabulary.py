@@ -14,6 +14,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from asr.language.lexicon import Lexicon, is_event
+from asr.language.subwords import Subwords
 from asr.language.word_graph import WordGraph
 from asr.text import fold
 
@@ -90,12 +91,20 @@ def opened(lm: WordGraph, share: float, lexicon_for: Callable[[Iterable[str]], L
     """With subwords learnt from its own words, or as it was if they teach nothing."""
     from asr.language.subword_learning import learn_subwords
 
-    root = empty_history(lm)
-    unigrams = slice(*lm.offsets[root : root + 2])
-    words = [lm.words[word] for word in lm.word[unigrams].tolist()]
+    searched = lm.searched
+    root = empty_history(searched)
+    words = [
+        searched.words[word] for word in searched.word[slice(*searched.offsets[root : root + 2])].tolist()
+    ]
     subwords = learn_subwords(lexicon_for(words[:: 1 + len(words) // MOST_LEARNT_FROM]).pronunciations)
     if subwords is None:
         return lm
-    logp = lm.logp.copy()
-    logp[unigrams] += np.log1p(-share)
-    return replace(lm, logp=logp, subwords=subwords, new_word_logp=float(np.log(share) - NEW_WORD_PENALTY))
+    return _with_subwords(lm, subwords, share)
+
+
+def _with_subwords(lm: WordGraph, subwords: Subwords, share: float) -> WordGraph:
+    root, logp = empty_history(lm), lm.logp.copy()
+    logp[slice(*lm.offsets[root : root + 2])] += np.log1p(-share)
+    pruned = lm.pruned and _with_subwords(lm.pruned, subwords, share)
+    entry = float(np.log(share) - NEW_WORD_PENALTY)
+    return replace(lm, logp=logp, subwords=subwords, new_word_logp=entry, pruned=pruned)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from asr.arrays import Array, offsets_of, owners
+from asr.arrays import Array, offsets_of
 from asr.language.subwords import Subwords
 from asr.text import fold
 
@@ -36,6 +36,12 @@ class WordGraph:
     """Spells new words, if the vocabulary is open. They leave the empty history, and lead back to it."""
     new_word_logp: float = 0.0
     """The weight of beginning one there."""
+    pruned: "WordGraph | None" = None
+    """What is searched in place of a model too large to compile. The whole one then rescores its lattices."""
+
+    @property
+    def searched(self) -> "WordGraph":
+        return self.pruned or self
 
     @classmethod
     def of_transcripts(cls, transcripts: Sequence[Sequence[str]]) -> "WordGraph":
@@ -112,13 +118,20 @@ class WordGraph:
         _require(len(self.starts) > 0 or states == 0, "there is no start state")
         for name in ("logp", "backoff_logp", "final"):
             _require((getattr(self, name) < np.inf).all(), f"{name} holds NaN or +inf")
-        in_order = (np.diff(self.word) >= 0) | (np.diff(owners(self.offsets)) > 0)
+        in_order = np.ones(arcs + 1, bool)
+        in_order[1:-1] = self.word[1:] >= self.word[:-1]
+        in_order[self.offsets] = True
         _require(in_order.all(), "a state's arcs must be sorted by word")
         # Pointer doubling: without a cycle, 2^k >= S back-offs take every state to the sentinel -1.
-        reached = np.append(self.backoff, -1)
+        reached = np.append(self.backoff, np.int32(-1))
         for _ in range(states.bit_length()):
-            reached = reached[reached]
+            if reached.max() >= 0:
+                reached = reached[reached]
         _require((reached == -1).all(), "the back-offs form a cycle")
+        if self.pruned is not None:
+            sound = isinstance(self.pruned, WordGraph) and len(self.pruned.starts) == len(self.starts)
+            _require(sound, "the pruned model must be a word graph with as many starts")
+            self.pruned.validate()
         if self.subwords is not None:
             sound = isinstance(self.subwords, Subwords) and self.subwords.is_sound()
             _require(sound and states and -np.inf < self.new_word_logp <= 0, "its subwords are malformed")

@@ -110,6 +110,16 @@ class System(Summarised):
             raise AsrError("there is no acoustic model yet; begin 'train' with monophone or whole_word")
         return self.acoustic
 
+    @property
+    def whole_lm(self) -> WordGraph | None:
+        """The language model that is applied to lattices, if the search uses a pruned copy of it."""
+        return self.lm if self.lm and self.lm.pruned else None
+
+    @property
+    def needs_lattice(self) -> bool:
+        """Whether its words come from the last pass's lattice, and not from the search's best path."""
+        return self.decode.mbr or self.whole_lm is not None
+
     def with_gmm(self, gmm: Gmm) -> "System":
         return replace(self, acoustic=replace(self.model, gmm=gmm))
 

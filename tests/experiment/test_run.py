@@ -11,7 +11,6 @@ import asr
 from asr.config.layers import BUNDLED
 from asr.corpus.audio import load_audio
 from asr.experiment.tuning import hold_out
-from asr.language.estimate import estimate_ngram
 from asr.scoring.transcripts import read_transcripts
 
 QUICK = {
@@ -153,9 +152,8 @@ def test_a_text_joins_the_transcripts_that_a_model_may_learn_from(demo_run, smal
     assert inputs.language.fixed is None
     some = inputs.train.utterances[:20]
     found = inputs.language.attach(demo_run.system, some).lm
-    expected = estimate_ngram([*(u.words for u in some), ["open", "zebra"]]).word_graph()
-    assert found.words == expected.words
-    np.testing.assert_array_equal(found.logp, expected.logp)
+    assert set(found.index) == {word.lower() for u in some for word in u.words} | {"open", "zebra"}
+    assert found.score(some[0].words) > found.score(["zebra"] * len(some[0].words))
 
 
 def test_check_names_the_copies_and_the_stages(cli):

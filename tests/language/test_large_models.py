@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from asr.errors import AsrError
-from asr.language import counting, ngram
+from asr.language import counting, ngram, ngram_graph
 from asr.language.arpa import read_arpa, write_arpa
 from asr.language.estimate import estimate_ngram
 from asr.language.interpolation import best_weights, interpolate, weights_for_first
@@ -94,6 +94,19 @@ def test_pruning_keeps_to_its_size_and_sums_to_one():
         perplexities.append(small.perplexity(text(300, 1)))
     assert perplexities == sorted(perplexities)
     assert perplexities[0] < 1.1 * model.perplexity(text(300, 1))
+
+
+def test_only_a_large_model_gets_a_pruned_copy(monkeypatch):
+    model = estimate_ngram(text(300))
+    plain = model.word_graph()
+    assert plain.searched is plain
+    monkeypatch.setattr(ngram_graph, "SEARCHED_NGRAMS", 100)
+    monkeypatch.setattr(ngram_graph, "SEARCHED_WORDS", 25)
+    graph = model.word_graph()
+    graph.validate()
+    assert sorted(map(model.logp, graph.searched.words)) == sorted(map(model.logp, graph.words))[-25:]
+    assert 80 < len(graph.searched.word) <= 125
+    assert all(graph.score(words) == plain.score(words) for words in text(20, 1))
 
 
 def test_a_mixture_has_the_mean_probability_of_each_listed_ngram():

@@ -14,6 +14,7 @@ import numpy as np
 from asr.language.estimate import estimate_ngram
 from asr.language.g2p.alignment import MAX_LENGTH, Entry, Graphone, align
 from asr.language.g2p.search import Network, search
+from asr.language.ngram_graph import ngram_graph
 from asr.language.word_graph import WordGraph
 from asr.text import fold
 
@@ -49,7 +50,7 @@ class G2p:
         graphones: list[Graphone] = sorted({*chain.from_iterable(paths), *singles})
         names = {graphone: f"{k:08}" for k, graphone in enumerate(graphones)}  # sorted as their numbers
         sentences = ([names[graphone] for graphone in path] for path in paths)
-        return cls(graphones, estimate_ngram(sentences, order=order, vocabulary=names.values()).word_graph())
+        return cls(graphones, ngram_graph(estimate_ngram(sentences, order=order, vocabulary=names.values())))
 
     def guess(self, word: str, nbest: int = 1) -> list[Guess]:
         """The likeliest pronunciations, best first. There are none if a letter was never seen."""

@@ -4,8 +4,11 @@ import numpy as np
 
 from asr.acoustic.tying import Tying
 from asr.arrays import Array
+from asr.language.word_graph import WordGraph
 from asr.search.beam import Beam, Found
 from asr.search.lattice.build import word_lattices
+from asr.search.lattice.lattice import Lattice
+from asr.search.lattice.rescore import rescored
 from asr.search.lattice.risk import Word, consensus
 
 CALIBRATION = np.array([0.57, 0.28, -0.91])
@@ -13,12 +16,24 @@ CALIBRATION = np.array([0.57, 0.28, -0.91])
 _SUREST = 0.999
 
 
-def best_words(found: Found, tying: Tying, beam: Beam, mbr: bool = False) -> list[list[Word]]:
+def final_lattices(found: Found, tying: Tying, beam: Beam, whole: WordGraph | None) -> list[Lattice]:
+    """The search's lattices, under the `whole` language model if it searched a pruned one."""
+    lattices = word_lattices(found, tying, beam)
+    if whole is None:
+        return lattices
+    return [exact if len((exact := rescored(own, whole)).edges) else own for own in lattices]
+
+
+def best_words(
+    found: Found, tying: Tying, beam: Beam, mbr: bool = False, whole: WordGraph | None = None
+) -> list[list[Word]]:
     """For each utterance, the words of the best path or, with `mbr`, those with the fewest expected errors.
 
     `beam` is the one that the search used, and must have a `lattice_width`.
     """
-    return [calibrated(consensus([lattice], mbr=mbr)) for lattice in word_lattices(found, tying, beam)]
+    return [
+        calibrated(consensus([lattice], mbr=mbr)) for lattice in final_lattices(found, tying, beam, whole)
+    ]
 
 
 def calibrated(words: list[Word]) -> list[Word]:
