@@ -1,6 +1,6 @@
 """Choosing the LM weight and the word penalty, on dev or on held-out training speakers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
@@ -18,6 +18,8 @@ from asr.language.memorised import overlap
 from asr.runtime.context import RunContext
 from asr.runtime.progress import track
 from asr.search.alignment import Alignment
+from asr.search.lattice.words import final_lattices
+from asr.system.adapting import Pass
 from asr.system.aligning import align, features_of
 from asr.system.dataset import Dataset, Shard, spread
 from asr.system.frames import Batch
@@ -68,7 +70,7 @@ def with_unseen_text(
     if language.given is not None and language.text.unit == "word":
         shared = overlap(language.given, {language.reference(u, system.lexicon) for u in train})
         if shared.memorised:
-            vocabulary = () if shared.is_most_of_model else language.given.words
+            vocabulary = () if shared.is_most_of_model else language.given.searched.words
             is_open = language.opening.held_out(language.transcripts(train, system.lexicon)) is not None
             config = LmConfig(text="train", order=min(shared.order, MAX_ORDER), open=is_open)
             language = replace(language, config=config, given=None, path=None)
@@ -126,15 +128,28 @@ def error_surface(
         errors, words = np.zeros(shape), np.zeros(shape)
         errors_of = cache(lambda ref, hyp: language.score({"": ref}, {"": hyp}, {}).errors)
         for part in recogniser.recognise(Speech(speaker, store), lattice=True).passes[-1]:
-            trellis, places = part.found.trellis, part.speech.places
+            best, places = _best_strings(part), part.speech.places
             for i, j in np.ndindex(shape):
-                found = trellis.best(trellis.scores(weights.item(i), penalties.item(j))).transcripts()
+                found = best(weights.item(i), penalties.item(j))
                 errors[i, j] += sum(map(errors_of, (references[u] for u in places), found))
                 words[i, j] += sum(map(len, found))
         return errors + SHORTFALL_COST * np.maximum(FEWEST_WORDS * sum(map(len, references)) - words, 0)
 
     results = track(context.pool.map(count_errors, speakers), "tuning", len(speakers))
     return _smoother(len(weights)) @ sum(results, np.zeros(shape)) @ _smoother(len(penalties)).T
+
+
+def _best_strings(part: Pass) -> Callable[[float, float], list[tuple[str, ...]]]:
+    """Each utterance's best words at an LM weight and a word penalty, under the whole language model."""
+    system, trellis = part.system, part.found.trellis
+    if system.whole_lm is None:
+        return lambda weight, penalty: trellis.best(trellis.scores(weight, penalty)).transcripts()
+    lattices = final_lattices(
+        part.found, system.model.tying, system.decode.search(lattice=True), system.whole_lm
+    )
+    return lambda weight, penalty: [
+        replace(lattice, lm_weight=weight, word_penalty=penalty).best().words for lattice in lattices
+    ]
 
 
 def _smoother(size: int) -> Array:

@@ -20,7 +20,7 @@ def refuse_too_large(words: WordGraph, lexicon: Lexicon | None = None) -> None:
         spelt = (sum(len(p.phones) for p in lexicon.lookup(w)) if lexicon else len(w) for w in words.words)
         uses = np.bincount(words.word, minlength=len(words.words))
         copied = int(np.maximum(uses - 1, 0) @ np.fromiter(spelt, np.int64))
-    remedy = "make the language model smaller with `asr lm --prune`"
+    remedy = "prune the language model with `asr lm --prune`"
     if copied > len(words.word) / 2:
         remedy = "repeat with * or + in place of writing a rule many times, or use an n-gram model"
     if copied > MOST_COPIED_PHONES:

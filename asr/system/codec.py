@@ -56,7 +56,8 @@ CODEC: Codec = {
     "Tying": Record(Tying, "phones roots nodes questions cross_word marks"),
     "Gmm": Record(Gmm, "offsets weights means variances counts"),
     "WordGraph": Record(
-        WordGraph, "words offsets word target logp backoff backoff_logp final starts subwords new_word_logp"
+        WordGraph,
+        "words offsets word target logp backoff backoff_logp final starts pruned subwords new_word_logp",
     ),
     "Subwords": Record(Subwords, "letters phones offsets unit target logp"),
     "stage": Inline(Stage, _write_stage, _read_stage),

@@ -25,7 +25,7 @@ class Recognition:
 
     def transcripts(self, number: int = -1) -> list[tuple[str, ...]]:
         """Each utterance's words in the pass of this number."""
-        if self.options.mbr and number in (-1, len(self.passes) - 1):
+        if number in (-1, len(self.passes) - 1) and self.passes[-1][0].system.needs_lattice:
             return [tuple(word.word for word in words) for words in self.words()]
         return [words for part in self.passes[number] for words in part.alignment.transcripts()]
 
@@ -33,7 +33,9 @@ class Recognition:
         """The last pass's words with times and confidences. It must have kept its lattice."""
         beam, mbr = self.options.search(lattice=True), self.options.mbr
         return [
-            words for p in self.passes[-1] for words in best_words(p.found, p.system.model.tying, beam, mbr)
+            words
+            for p in self.passes[-1]
+            for words in best_words(p.found, p.system.model.tying, beam, mbr, p.system.whole_lm)
         ]
 
 
@@ -46,7 +48,8 @@ class Recogniser:
     def of(cls, system: System) -> "Recogniser":
         if system.lm is None:
             raise AsrError("the system has no language model; give it one")
-        graph = decoding_graph(system.lm, system.lexicon_for(system.lm.words), system.model.tying)
+        lm = system.lm.searched
+        graph = decoding_graph(lm, system.lexicon_for(lm.words), system.model.tying)
         if not graph.words:
             raise AsrError("no word of the language model is in the lexicon; check that they belong together")
         return cls(system, graph)
@@ -69,7 +72,7 @@ class Recogniser:
         last_whole = max(last - options.lattice_passes, 0)  # later passes search only a lattice
 
         def one_pass(number: int, system: System, part: Speech, before: Pass | None) -> Pass:
-            keep = lattice or options.mbr if number == last else number >= last_whole
+            keep = lattice or self.system.needs_lattice if number == last else number >= last_whole
             beam, graph = options.search(keep, early=number < last_whole), self.graph
             if before is None and last and not keep and part.has_store:
                 return self._cached_first_pass(part, beam)
