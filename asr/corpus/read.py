@@ -1,9 +1,11 @@
 """Reading a corpus in whichever layout it has."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from asr.corpus.annotations.files import SUFFIXES, annotations_beside, stem_of
 from asr.corpus.files import files_below, is_audio
 from asr.corpus.folder import read_audio_folder
 from asr.corpus.json_manifest import is_json_manifest, read_json_manifest
@@ -30,6 +32,7 @@ def read_corpus(
     part: str | None = None,
     audio_root: Path | None = None,
     channel: int | None = None,
+    tiers: Sequence[str] | None = None,
     allow_commands: bool = False,
     need_text: bool = True,
 ) -> list[Utterance]:
@@ -37,6 +40,8 @@ def read_corpus(
 
     `part` chooses within a corpus that has parts, and means nothing to any other. `channel` applies wherever
     the corpus names none. Without `need_text`, a transcript that cannot be read is only a warning.
+    `tiers` names those to read from annotation files, with `*` for any text. By default they are the tiers
+    that hold speech; with none at all, such files are ignored and recordings are whole.
     An AsrError lists all the problems found.
     """
     path = Path(path)
@@ -44,7 +49,8 @@ def read_corpus(
         raise AsrError(at(path, None, "there is no such corpus; check the path"))
     if audio_root is not None and not Path(audio_root).is_dir():
         raise AsrError(at(audio_root, None, "audio_root must be a folder; check the path"))
-    reading = Reading(Path(audio_root).absolute() if audio_root else None, allow_commands, need_text)
+    wanted = None if tiers is None else (tiers,) if isinstance(tiers, str) else tuple(tiers)
+    reading = Reading(Path(audio_root).absolute() if audio_root else None, allow_commands, need_text, wanted)
     try:
         utterances = _read_folder(path, part, reading) if path.is_dir() else _read_file(path, reading)
     except AsrError as error:
@@ -86,10 +92,19 @@ def _read_file(path: Path, reading: Reading) -> list[Utterance]:
     if path.name in ("wav.scp", "feats.scp"):
         return read_kaldi(path.parent, reading)
     if is_audio(path):
-        texts = [path.with_suffix(suffix) for suffix in (".txt", ".TXT", ".lab", ".LAB")]
-        return read_audio_folder(path.parent, [path, *filter(Path.is_file, texts)], reading)
+        texts = [file for file in _beside(path) if stem_of(file) == stem_of(path) and not is_audio(file)]
+        return read_audio_folder(path.parent, [path, *texts], reading)
+    if _suffix(path) in SUFFIXES:
+        audio = list(filter(is_audio, _beside(path)))
+        if not (stems := annotations_beside(audio, [path])):
+            raise AsrError(at(path, None, "its recording is not beside it; give the two the same name"))
+        return read_audio_folder(path.parent, [path, *(f for f in audio if stem_of(f) in stems)], reading)
     kinds = "a folder, an audio file, or a .csv, .tsv, .fileids, .mlf or .jsonl file"
     raise AsrError(at(path, None, f"this is not a corpus; name {kinds}"))
+
+
+def _beside(path: Path) -> list[Path]:
+    return sorted(file for file in path.parent.glob("*") if file.is_file())
 
 
 def _read_folder(folder: Path, part: str | None, reading: Reading) -> list[Utterance]:
@@ -103,7 +118,11 @@ def _read_folder(folder: Path, part: str | None, reading: Reading) -> list[Utter
     if {".phn", ".wrd"} <= {file.suffix.lower() for file in files}:
         return read_timit(files, reading)
     utterances = read_audio_folder(folder, files, reading)
-    if any(utterance.words is not None for utterance in utterances):
+    if reading.tiers == ():
+        files = [file for file in files if _suffix(file) not in SUFFIXES]
+    if any(utterance.words is not None for utterance in utterances) and not (
+        reading.tiers is None and _is_listed(folder, files, utterances)
+    ):
         name_unread(folder, files, utterances)
         return utterances
     lists = [file for file in files if _is_list(file)]
@@ -116,6 +135,12 @@ def _read_folder(folder: Path, part: str | None, reading: Reading) -> list[Utter
         files = [f for f in files if is_audio(f) or not (f == lists[0] or is_kaldi(f.parent))]
     name_unread(folder, files, utterances)
     return utterances
+
+
+def _is_listed(folder: Path, files: list[Path], utterances: list[Utterance]) -> bool:
+    """Whether the only transcripts are annotation files, and the folder has a list, which comes first."""
+    plain = any(u.words is not None and not u.recording for u in utterances)
+    return not plain and any(_is_list(file) for file in files if file.parent == folder)
 
 
 def _named_part(folder: Path, part: str | None) -> Path | None:

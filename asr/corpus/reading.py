@@ -61,6 +61,7 @@ class Reading:
     audio_root: Path | None = None
     allow_commands: bool = False
     need_text: bool = True
+    tiers: tuple[str, ...] | None = None
     problems: list[str] = field(default_factory=list)
 
     def report(self, origin: str | Path, message: str) -> None:
