@@ -9,13 +9,14 @@ from asr.acoustic.tying import Tying
 from asr.arrays import Array
 from asr.corpus.utterance import Utterance
 from asr.inference.dispatch import Dispatcher, blank_segment
-from asr.inference.fit import with_fits
+from asr.inference.fit import as_suspect, judged_together, with_fits
 from asr.inference.results import Interval, Segment, Transcript, timed, timed_words
 from asr.language.lexicon import SILENCE
 from asr.language.word_forms import Token
 from asr.search.alignment import Alignment
 from asr.search.beam import Beam
 from asr.search.compile import transcript_graph
+from asr.segmentation.imperfect import mend
 from asr.segmentation.long_audio import transcribed_parts
 from asr.segmentation.recordings import LONGEST_WHOLE
 from asr.system.adaptation_data import AdaptationData
@@ -38,13 +39,15 @@ class Aligner:
         return map(self._annotated, self.dispatcher.all(self._speaker, utterances, self._long, long))
 
     def _annotated(self, done: Transcript) -> Transcript:
+        """Unspoken words are no problem, unless they are all the words."""
         u, left = done.utterance, [word for segment in done.segments for word in segment.unaligned]
-        if done.problem or not left:
+        if done.problem or done.words or not left:
             return done
         return replace(
             done,
             problem=f"{u.origin or u.id}: {len(left)} words, from '{' '.join(left[:5])}' on, do not fit into"
-            f" the audio ({u.seconds:.2f} s); check that the transcript belongs to it",
+            f" the audio ({u.seconds:.2f} s); check that the transcript belongs to it and that the model is"
+            " of its language (with no model, `asr align` trains one)",
         )
 
     def _tokens(self, utterance: Utterance) -> list[Token]:
@@ -61,17 +64,24 @@ class Aligner:
                 system, AdaptationData(part, force(own, with_filler(system.model_in_use), batch, SHORT))
             )
 
-        aligned = [
-            self._segment(done.system, utterances[done.speech.places[i]], frames, done.alignment.select([i]))
+        rows = [
+            (done.system, utterances[done.speech.places[i]], frames, done.alignment.select([i]))
             for done in adapt_and_search(self.system, speech, align)[-1]
             for i, frames in enumerate(done.speech.features(done.system.frontend).split())
         ]
-        return with_fits(aligned)
+        aligned = [self._segment(*row, self._tokens(row[1])) for row in rows]
+        for i, first in enumerate(with_fits(aligned)):
+            system, u, frames, _ = rows[i]
+            doubtful = first.fit is None or first.fit.suspect
+            if doubtful and (mended := mend(system, frames, self._tokens(u), SHORT)):
+                segment, gaps = self._segment(system, u, frames, mended.alignment, mended.spoken)
+                aligned[i] = replace(segment, unaligned=mended.skipped), gaps
+        return [as_suspect(segment) if segment.unaligned else segment for segment in with_fits(aligned)]
 
     def _segment(
-        self, system: System, utterance: Utterance, frames: Array, alignment: Alignment
+        self, system: System, utterance: Utterance, frames: Array, alignment: Alignment, spoken: list[Token]
     ) -> tuple[Segment, Gaps | None]:
-        spoken, tying = self._tokens(utterance), system.model.tying
+        tying = system.model.tying
         missing = (
             word for _, word in spoken if not system.text.is_pronounced(word, system.lexicon, tying.inventory)
         )
@@ -87,13 +97,11 @@ class Aligner:
 
     def _long(self, whole: Utterance) -> Transcript:
         """One pass shares the words out among the recording's parts, which are then aligned as usual."""
-        parts, left = transcribed_parts(self.system, self.dispatcher.recordings, whole)
-        done, end = self.dispatcher.joined(self._speaker, whole, parts), blank_segment(whole).end
-        return (
-            replace(done, segments=(*done.segments, Segment(end, end, None, unaligned=left)))
-            if left
-            else done
-        )
+        shared = transcribed_parts(self.system, self.dispatcher.recordings, whole)
+        done = self.dispatcher.joined(self._speaker, whole, shared.parts)
+        skipped = [Segment(time, time, None, unaligned=words) for time, words in shared.skipped]
+        segments = [*judged_together(done.segments, shared.sure), *skipped]
+        return replace(done, segments=tuple(sorted(segments, key=lambda part: (part.start, part.end))))
 
 
 def _as_typed(found: Iterable[Interval], spoken: Sequence[Token]) -> tuple[Interval, ...]:

@@ -20,12 +20,13 @@ PAUSE, PASSED = -1, -2
 """What a frame belongs to, if not to a word: a pause, or speech that is passed over."""
 _ENDED = -3
 _FAR = np.float32(1e30)
+_STRICT = 1e30, 1e30, 1e30, 0.0
 _DECOY_PHONES, _DECOY_FRAMES = 5, 1000
 
 
 class Penalties(NamedTuple):
-    passing: float = 0.7
-    """For each frame of speech that is passed over. The right text costs from 0.1 to 0.6."""
+    passing: float = 0.75
+    """For each frame of speech that is passed over. The right text costs about 0.2."""
     to_pass: float = 15.0
     """For starting to pass over speech."""
     to_skip: float = 25.0
@@ -94,8 +95,8 @@ def calibrated(costs: Array, tying: Tying, chain: Chain, penalties: Penalties) -
     decoy, total = Chain.of(draws.tolist(), tying), 0.0
     for start in range(0, len(costs), _DECOY_FRAMES):
         block = costs[start : start + _DECOY_FRAMES]
-        total += _search(block, decoy, Penalties(_FAR, _FAR, _FAR, 0.0), open_end=True)[1].sum()
-    scaled = costs * np.float32(max(np.count_nonzero(costs[:, 0]), 1) / max(total, 1.0))
+        total += _search(block, decoy, Penalties(*_STRICT), open_end=True)[1].sum()
+    scaled = costs * (max(int(np.count_nonzero(costs[:, 0])), 1) / max(float(total), 1.0))
     scaled[:, tying.roots[GARBAGE_ID] : tying.roots[GARBAGE_ID + 1]] = penalties.passing
     return scaled
 
@@ -117,7 +118,9 @@ def _search(costs: Array, chain: Chain, penalties: Penalties, open_end: bool) ->
 
 
 @kernel
-def _viterbi(costs: Array, states: Array, offsets: Array, weights: Array, open_end: bool) -> tuple[Array, Array]:
+def _viterbi(
+    costs: Array, states: Array, offsets: Array, weights: Array, open_end: bool
+) -> tuple[Array, Array]:
     """Each frame's owner and cost. Gap w lies before word w, and has a state for pausing and for passing."""
     passing, to_pass, to_skip, per_word = weights
     frames, size, gaps = len(costs), len(states), len(offsets)
@@ -155,7 +158,7 @@ def _viterbi(costs: Array, states: Array, offsets: Array, weights: Array, open_e
         old, new = new, old
 
     owner, paid = np.empty(frames, np.int32), np.empty(frames, np.float32)
-    w, n, how, in_gap = np.argmin(ready) if open_end else gaps - 1, 0, PAUSE, True
+    w, n, how, in_gap = int(np.argmin(ready)) if open_end else gaps - 1, 0, PAUSE, True
     for t in range(frames - 1, -1, -1):
         if in_gap:
             w = source[t + 1, w]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from asr.acoustic.tying import Tying
-from asr.arrays import Array
+from asr.arrays import Array, ranges
 from asr.search.lenient import PASSED, Chain, Match, Penalties, calibrated, match
 
 BLOCK, UNSETTLED = 3000, 600
@@ -18,13 +18,17 @@ SURE = 60.0
 """The gain that makes a run of words an anchor. It takes about two seconds of speech that fits."""
 SCANS, WINDOWS_PER_BLOCK = 16, 2
 """A lost search may look through the whole text this often, and through this many more windows a block."""
+FEW_WORDS, WORD_FRAMES = 3, 60
 
 
-def follow(costs: Iterable[Array], chain: Chain, tying: Tying, penalties: Penalties) -> Match:
+def follow(
+    costs: Iterable[Array], chain: Chain, unjudged: Array, tying: Tying, penalties: Penalties
+) -> Match:
     """The owner of every frame, given `state_costs` in pieces of any size.
 
     Each block is searched for the text that follows the last anchor. A block that has no anchor there is
     looked for in the rest of the text, nearest first, and also backwards in case that anchor was false.
+    `unjudged` marks the words whose pronunciations are missing or guessed.
     """
     follower, pieces = _Follower(chain, penalties, SCANS * (1 + len(chain.states) // WINDOW)), iter(costs)
     waiting, done = np.zeros((0, tying.roots[-1]), np.float32), [Match(np.zeros(0, np.int32), np.zeros(0))]
@@ -32,7 +36,8 @@ def follow(costs: Iterable[Array], chain: Chain, tying: Tying, penalties: Penalt
         while len(waiting) <= BLOCK and (piece := next(pieces, None)) is not None:
             waiting = np.concatenate([waiting, piece])
         if not len(waiting):
-            return _in_order(Match(*map(np.concatenate, zip(*done, strict=True))))
+            found = _in_order(Match(*map(np.concatenate, zip(*done, strict=True))))
+            return _unless_by_chance(_with_unjudged(found, unjudged))
         block = calibrated(waiting[:BLOCK], tying, follower.window(follower.word), penalties)
         done.append(follower.advance(block, last=len(waiting) <= BLOCK))
         waiting = waiting[len(done[-1].owner) :]
@@ -119,7 +124,7 @@ class _Follower:
 
 def _in_order(found: Match) -> Match:
     """Keep the longest sequence of words that follows the text, and pass over the frames of the others."""
-    word, start, stop = word_spans(found.owner)
+    word = word_spans(found.owner)[0]
     tails, ends, previous = list[int](), list[int](), list[int]()
     for i, w in enumerate(word.tolist()):
         length = bisect_left(tails, w)
@@ -128,6 +133,38 @@ def _in_order(found: Match) -> Match:
     dropped, i = np.ones(len(word), bool), ends[-1] if ends else -1
     while i >= 0:
         dropped[i], i = False, previous[i]
-    for a, b in zip(start[dropped].tolist(), stop[dropped].tolist(), strict=True):
-        found.owner[a:b], found.gain[a:b] = PASSED, 0
+    return _without(found, dropped)
+
+
+def _with_unjudged(found: Match, unjudged: Array) -> Match:
+    """Put back a few skipped words if one of them, or one beside them, has no sure pronunciation to judge by."""
+    word, start, stop = word_spans(found.owner)
+    if not len(word):
+        return found
+    first, last = np.append(0, word + 1), np.append(word, len(unjudged))
+    # Each gap may take half of the words beside it, in case they have absorbed its speech.
+    middle = (start + stop) // 2
+    since, until = np.append(0, middle + 1), np.append(middle, len(found.owner))
+    opens, closes = np.append(start[0], stop), np.append(start, len(found.owner))
+    for i in np.flatnonzero((last > first) & (last - first <= FEW_WORDS)).tolist():
+        count = last[i] - first[i]
+        if unjudged[max(first[i] - 1, 0) : last[i] + 1].any():
+            a = max(since[i], opens[i] - count * (1 if i else WORD_FRAMES))
+            b = min(until[i], closes[i] + count, opens[i] + count * WORD_FRAMES)
+            found.owner[a:b], found.gain[a:b] = first[i] + np.arange(b - a) * count // max(b - a, 1), 0
+    return found
+
+
+def _unless_by_chance(found: Match) -> Match:
+    """Some words of any text fit somewhere. If most speech is passed over, only anchors are believed."""
+    if np.count_nonzero(found.owner == PASSED) <= np.count_nonzero(found.owner >= 0):
+        return found
+    return _without(found, runs(found)[1] < SURE)
+
+
+def _without(found: Match, dropped: Array) -> Match:
+    """With the frames of some of the `word_spans` passed over."""
+    _, start, stop = word_spans(found.owner)
+    frames = ranges(start[dropped], (stop - start)[dropped])
+    found.owner[frames], found.gain[frames] = PASSED, 0
     return found

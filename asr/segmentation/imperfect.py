@@ -39,17 +39,20 @@ def typed_words(tokens: Sequence[Token]) -> list[Sequence[Token]]:
     return [tokens[a:b] for a, b in pairwise([*starts, len(tokens)])]
 
 
-def chain_of(system: System, words: Sequence[Sequence[Token]]) -> Chain:
-    """By each word's likeliest pronunciation."""
-    inventory = system.model.tying.inventory
+def chain_of(system: System, words: Sequence[Sequence[Token]]) -> tuple[Chain, Array]:
+    """By each word's likeliest pronunciation, and whether that is missing or guessed."""
+    tying = system.model.tying
 
     @cache
-    def phones(word: str) -> list[int]:
-        known = [p for p in system.text.pronounce(word, system.lexicon) if inventory.keys() >= set(p.phones)]
-        best = max(known, key=lambda p: p.probability, default=None)
-        return [inventory[phone][0] for phone in best.phones] if best and best.phones else [GARBAGE_ID]
+    def said(word: str) -> tuple[list[int], bool]:
+        found = system.text.pronounce(word, system.lexicon)
+        known = [p for p in found if p.phones and tying.inventory.keys() >= set(p.phones)]
+        if (best := max(known, key=lambda p: p.probability, default=None)) is None:
+            return [GARBAGE_ID], True
+        return [tying.inventory[phone][0] for phone in best.phones], best.guessed
 
-    return Chain.of([[p for token in word for p in phones(token.word)] for word in words], system.model.tying)
+    phones = [[p for token in word for p in said(token.word)[0]] for word in words]
+    return Chain.of(phones, tying), np.array([any(said(t.word)[1] for t in word) for word in words], bool)
 
 
 def passed_over(owner: Array, hop: float) -> list[tuple[int, int]]:
@@ -72,7 +75,7 @@ def mend(system: System, frames: Array, tokens: Sequence[Token], beam: Beam) -> 
     model, words = system.model_in_use, typed_words(tokens)
     if not (words and len(frames)):
         return None
-    owner, gain = follow([state_costs(model, frames)], chain_of(system, words), model.tying, Penalties())
+    owner, gain = follow([state_costs(model, frames)], *chain_of(system, words), model.tying, Penalties())
     (kept, start, _), passed = word_spans(owner), passed_over(owner, system.frontend.info.hop_seconds)
     if not len(kept) or (len(kept) == len(words) and not passed) or gain[owner >= 0].mean() < LEAST_GAIN:
         return None

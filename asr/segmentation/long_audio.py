@@ -11,7 +11,7 @@ from asr.arrays import Array, offsets_of
 from asr.corpus.utterance import Utterance
 from asr.runtime.progress import track
 from asr.search.lenient import Match, Penalties, state_costs
-from asr.segmentation.following import follow, word_spans
+from asr.segmentation.following import SURE, follow, runs, word_spans
 from asr.segmentation.imperfect import chain_of, passed_over, typed_words
 from asr.segmentation.recordings import Recordings, span_of
 from asr.system.system import System
@@ -23,6 +23,8 @@ _PARTS_AT_ONCE = 16
 class Shared(NamedTuple):
     parts: list[Utterance]
     """In order, each with its words. One with none is a pause, or speech that the transcript leaves out."""
+    sure: list[bool]
+    """Whether each part has words, all of which belong to anchors."""
     skipped: list[tuple[float, tuple[str, ...]]]
     """Each run of words that is not spoken, after the time at which it would have been."""
 
@@ -38,13 +40,18 @@ def transcribed_parts(system: System, recordings: Recordings, whole: Utterance) 
                 sizes.append(len(frames))
                 yield state_costs(model, frames)
 
-    found = follow(costs(), chain_of(system, words), model.tying, Penalties())
+    found = follow(costs(), *chain_of(system, words), model.tying, Penalties())
     typed = [tokens[0].typed for tokens in words]
     return share_out(whole, parts, offsets_of(sizes), found, typed, system.frontend.info.hop_seconds)
 
 
 def share_out(
-    whole: Utterance, parts: Sequence[Utterance], bounds: Array, found: Match, typed: Sequence[str], hop: float
+    whole: Utterance,
+    parts: Sequence[Utterance],
+    bounds: Array,
+    found: Match,
+    typed: Sequence[str],
+    hop: float,
 ) -> Shared:
     """Give each part its words, given the owners of the frames of all the parts end to end.
 
@@ -70,8 +77,12 @@ def share_out(
     origins = np.array([part.audio.start for part in parts])
     after = [whole.audio.start, *(origins[home] + (stop - bounds[home]) * hop).tolist()]
     gaps = zip(after, pairwise([-1, *word.tolist(), len(typed)]), strict=True)
+    anchored = runs(found)[1] >= SURE
+    sure = [b > a and bool(anchored[a:b].all()) for a, b in pairwise(counts)]
+    kept = [i for i, part in enumerate(filled) if part.words or part.seconds > 0.1]
     return Shared(
-        [part for part in filled if part.words or part.seconds > 0.1],
+        [filled[i] for i in kept],
+        [sure[i] for i in kept],
         [(round(time, 6), tuple(typed[a + 1 : b])) for time, (a, b) in gaps if b > a + 1],
     )
 

@@ -40,7 +40,7 @@ def test_spelling_and_punctuation_are_kept(model, spoken):
 def test_a_missing_word_leaves_its_neighbours_right(model, demo_test):
     utterances = [u for u in read_corpus(demo_test)[:24] if len(u.words) > 2]
     altered = [replace(u, words=(u.words[0], "xyzzy", *u.words[2:])) for u in utterances]
-    shifts = []
+    shifts, model = [], model.using(g2p=False)
     for right, found in zip(model.align_all(utterances), model.align_all(altered), strict=True):
         assert found.missing == ["xyzzy"]
         shifts += [abs(np.subtract(right.words[i][1:3], found.words[i][1:3])).max() for i in (0, 2)]
