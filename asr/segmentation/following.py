@@ -137,7 +137,7 @@ def _in_order(found: Match) -> Match:
 
 
 def _with_unjudged(found: Match, unjudged: Array) -> Match:
-    """Put back a few skipped words if one of them, or one beside them, has no sure pronunciation to judge by."""
+    """Put back a few skipped words if one of them, or one beside them, is unjudged."""
     word, start, stop = word_spans(found.owner)
     if not len(word):
         return found
