@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from asr.inference.pronouncing import g2p as g2p
     from asr.report.figures import figures as figures
     from asr.report.paper import table as table
+    from asr.scoring.boundary_files import score_boundaries as score_boundaries
     from asr.scoring.significance import compare as compare
     from asr.scoring.wer import score as score
     from asr.system.stage import FrameStage as FrameStage
@@ -38,6 +39,7 @@ _HOMES = {
     "load_config": "config.schema",
     "run": "api",
     "score": "scoring.wer",
+    "score_boundaries": "scoring.boundary_files",
     "table": "report.paper",
 }
 __all__ = list(_HOMES)

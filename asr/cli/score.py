@@ -64,8 +64,29 @@ def score(
     plugin: Plugins = None,
     ids: Ids = None,
     show_errors: Annotated[bool, typer.Option("--show-errors", help="Align each wrong utterance.")] = False,
+    boundaries: Annotated[
+        bool,
+        typer.Option("--boundaries", help="Compare times: REF and HYP are TextGrids or TIMIT labels."),
+    ] = False,
+    word_tier: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For --boundaries. Default: words.")
+    ] = None,
+    phone_tier: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For --boundaries. Default: phones.")
+    ] = None,
 ) -> None:
-    """Word, character and sentence error rates of a hypothesis file."""
+    """Word, character and sentence error rates of a hypothesis file, or the errors of its boundaries."""
+    if boundaries:
+        of_words = utt2spk, fold, case_sensitive, verbatim, language, model, plugin, show_errors
+        if any(of_words) or ids is not None or weights != Costs.unit:
+            raise AsrError("--boundaries takes only --json, --word-tier and --phone-tier; remove the others")
+        from asr.scoring.boundary_files import score_boundaries
+
+        edges = score_boundaries(ref, hyp, word_tier=word_tier, phone_tier=phone_tier)
+        print(json.dumps(edges.as_dict(), indent=2) if as_json else edges)
+        return
+    if word_tier or phone_tier:
+        raise AsrError("--word-tier and --phone-tier choose whose times are compared; add --boundaries")
     from asr.scoring import views
     from asr.scoring.files import score_files
 

@@ -32,6 +32,13 @@ def read_timit(files: list[Path], reading: Reading) -> list[Utterance]:
     return utterances
 
 
+def read_labels(path: Path) -> tuple[tuple[float, float, str], ...]:
+    """The start and end in seconds, and the text, of each label of a .WRD or .PHN file."""
+    labels = _labels(path, reading := Reading())
+    reading.raise_problems()
+    return labels
+
+
 def _labels(path: Path, reading: Reading) -> tuple[tuple[float, float, str], ...]:
     labels = []
     for origin, line in entries(path):
