@@ -45,6 +45,12 @@ class Schedule(Options):
     method: Literal["viterbi", "baum_welch"] = Field(
         default="viterbi", description="Train on the best path, or on all paths at every iteration."
     )
+    acoustic_scale: float = Field(
+        default=1.0,
+        ge=0.01,
+        le=1,
+        description="Multiplies log-likelihoods in baum_welch. Lower shares each frame among more states.",
+    )
     variance_smoothing: float = Field(
         default=10.0,
         ge=0,
@@ -77,6 +83,12 @@ def count_all_paths(model: AcousticModel, batch: Batch, graph: Graph, beam: Beam
         trellis.pdf_posteriors(nodes, n_pdfs).of_gaussians(model.gmm, batch.frames).moments(batch.frames)
     )
     return Counts(moments, trellis.departures(links, n_pdfs), totals[found.complete].sum())
+
+
+def _scaled(scale: float) -> Beam:
+    """Scaled scores lie closer together, so SOFT's widths would keep far more paths than count."""
+    width, kept = max(SOFT.width * scale, 25.0), max(SOFT.lattice_width * scale, 8.0)
+    return replace(SOFT, lm_weight=1 / scale, width=width, lattice_width=kept)
 
 
 def _visits(alignment: Alignment, n_pdfs: int) -> Array:
@@ -133,7 +145,8 @@ class Trainer:
             )
         else:
             graphs = transcript_graphs(self.system, self.data)
-            counts = self.data.sum(lambda b, graph: count_all_paths(model, b, graph), self.features, graphs)
+            beam = _scaled(self.schedule.acoustic_scale)
+            counts = self.data.sum(lambda b, g: count_all_paths(model, b, g, beam), self.features, graphs)
         frames = np.add.reduceat(counts.gaussians.counts, model.gmm.offsets[:-1])
         gmm = reestimate(model.gmm, counts.gaussians, self.schedule.variance_smoothing, prune=True)
         if gaussians > len(gmm.weights):
