@@ -52,7 +52,7 @@ def fit(config: Config, inputs: Inputs, data: Dataset) -> Fitted:
     head, frames = Frontend.head_of(config.frontend, inputs.rate), frame_stages(config.frontend, inputs.rate)
     narrow, wide = ([stream.key for stream in head.beside(wide)] for wide in (False, True))
     code = _OWN_SOURCE, source_digest(with_first_pass.__module__), source_digest(codec.__name__)
-    start = System(head, inputs.training_lexicon, inputs.language.text)
+    start = System(head, inputs.training_lexicon, inputs.language.text, fine_boundaries=True)
     keys = [digest(head.key, narrow, data.key, start.lexicon.key, start.text.key, data.context.seed, code)]
     steps: list[tuple[str, Callable[[System], System]]] = []
     modelled = data.originals() if config.corpus.train.copies == "frontend" else data

@@ -42,8 +42,8 @@ def _read_lexicon(rows: Any) -> Lexicon:
 CODEC: Codec = {
     "System": Record(
         System,
-        "frontend lexicon text acoustic first_pass lm decode adapters parts speakers"
-        " unaligned notes projection",
+        "frontend lexicon text acoustic first_pass lm decode adapters parts fine_boundaries"
+        " speakers unaligned notes projection",
     ),
     "Frontend": Record(Frontend, "rate audio=source filters steps speaker streams"),
     "Step": Record(Step, "stage params"),

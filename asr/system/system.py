@@ -79,6 +79,8 @@ class System(Summarised):
     """Each with an `AdaptStage`."""
     parts: Mapping[str, Params] = field(default_factory=dict)
     """Arrays that training stages own, by stage name."""
+    fine_boundaries: bool = False
+    """Whether alignment refines its times. Models stored by 0.1 and 0.2 keep theirs, on the frame grid."""
     speakers: Mapping[str, SpeakerState] = field(default_factory=dict)
     """The training speakers, by `Speaker.key`. This and the rest are not kept in the model file."""
     unaligned: tuple[str, ...] = ()
