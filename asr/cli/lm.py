@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from asr.language.ngram_graph import NgramModel
     from asr.language.normaliser import Normaliser
 
+_QUICK_BYTES = 1 << 20
+"""Smaller inputs get no progress bars, which would take as long to load."""
+
 
 class Smoothing(StrEnum):
     kneser_ney = "kneser_ney"
@@ -110,7 +113,11 @@ def lm(
         for line in normaliser.changes.lines() if report else ():
             typer.echo(f"{path}: {line}", err=True)
 
-    with progress.shown(), out_file(out, "lm") if out else nullcontext() as temporary:
+    quick = all(file.is_file() and file.stat().st_size < _QUICK_BYTES for file in map(text_file, texts))
+    with (
+        nullcontext() if quick else progress.shown(),
+        out_file(out, "lm") if out else nullcontext() as temporary,
+    ):
         models = [
             read_arpa(p) if arpa else estimate(sentences(p)) for p, arpa in zip(texts, ready, strict=True)
         ]
