@@ -10,13 +10,14 @@ import numpy as np
 import soxr
 
 from asr.arrays import Array
+from asr.corpus.headers import mp3_states_its_length
 from asr.errors import AsrError
 
 if TYPE_CHECKING:
     from av import AudioFrame, AudioStream
     from av.container import InputContainer
 
-_CONTAINERS = "aac,ac3,amr,ape,asf,avi,eac3,flac,flv,matroska,mov,mp3,mpeg,mpegts,mxf,ogg,wav,wv"
+_CONTAINERS = "aac,ac3,aiff,amr,ape,asf,avi,caf,eac3,flac,flv,matroska,mov,mp3,mpeg,mpegts,mxf,ogg,wav,wv"
 """FFmpeg's names. Playlists are not among them, so a file never leads to another file or to the network."""
 _TAGS = (b"ID3", b"TAG", b"APETAGEX")  # which lie between the parts of joined MP3 files
 _BLOCK = 1 << 16
@@ -38,6 +39,8 @@ def decode(file: BinaryIO, faults: list[str], *, to_the_end: bool = False) -> It
     import av
 
     options = {"format_whitelist": _CONTAINERS} | ({"ignore_length": "1"} if to_the_end else {})
+    counted_mp3 = mp3_states_its_length(file)
+    file.seek(0)
     try:
         with av.open(file, "r", container_options=options) as container:
             if not container.streams.audio:
@@ -52,7 +55,7 @@ def decode(file: BinaryIO, faults: list[str], *, to_the_end: bool = False) -> It
                     yield Block(np.zeros(shape, np.float32), block.rate)
                 lead, seconds = 0.0, seconds + len(block.samples) / block.rate
                 yield block
-            if (stated := _stated_seconds(container, stream)) > seconds + _SLACK:
+            if (stated := _stated_seconds(container, stream, counted_mp3)) > seconds + _SLACK:
                 faults.append(f"it holds {seconds:.2f} s of the {stated:.2f} s that its header states")
     except av.FFmpegError:
         raise AsrError("this is not audio in a readable format, or it is damaged; copy it again") from None
@@ -66,10 +69,10 @@ def _lead(container: InputContainer, stream: AudioStream) -> float:
     return lead if 1e-3 < lead < _LONGEST_LEAD else 0.0
 
 
-def _stated_seconds(container: InputContainer, stream: AudioStream) -> float:
+def _stated_seconds(container: InputContainer, stream: AudioStream, counted_mp3: bool) -> float:
     """0 for the formats whose duration is only an estimate."""
     kind = container.format.name.partition(",")[0]
-    if kind == "mov" and stream.duration and stream.time_base:
+    if (kind in ("mov", "flac") or counted_mp3) and stream.duration and stream.time_base:
         return float(stream.duration * stream.time_base)
     if kind == "matroska" and len(container.streams) == 1:
         return ((container.duration or 0) - (container.start_time or 0)) / 1e6

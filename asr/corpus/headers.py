@@ -1,4 +1,4 @@
-"""Finding out whether a file that libsndfile opens has a header that tells the truth about its length."""
+"""Finding out whether a file's header tells the truth about its length."""
 
 import re
 import struct
@@ -12,7 +12,8 @@ _PLACEHOLDERS = range(0x7F000000, 0x80001000), range(0xFFFF0000, 1 << 32)
 """Sizes that programs state when they write to a pipe."""
 _CHUNK = struct.Struct("<4sI")
 _PADDING = 512  # bytes
-_OGG_START = b"OggS\x00\x02"
+_STREAM_STARTS = {"OGG": b"OggS\x00\x02", "FLAC": b"fLaC\x00\x00\x00\x22"}
+_LONGEST_OGG_PAGE = 27 + 255 + 255 * 255  # bytes
 
 
 def missing_share(sound: soundfile.SoundFile, head: bytes) -> float:
@@ -43,12 +44,41 @@ def after_wav_data(file: BinaryIO) -> bytes:
     return b""
 
 
-def has_several_streams(file: BinaryIO) -> bool:
-    """Whether an Ogg file is several joined, or has video. libsndfile would stop after the first."""
+def has_several_streams(file: BinaryIO, form: str) -> bool:
+    """Whether an Ogg or FLAC file is several joined, or has video. libsndfile would stop after the first."""
+    if (start := _STREAM_STARTS.get(form)) is None:
+        return False
     file.seek(1)
     tail = b""
     while block := file.read(1 << 20):
-        if _OGG_START in tail + block:
+        if start in tail + block:
             return True
-        tail = block[-len(_OGG_START) :]
+        tail = block[-len(start) :]
     return False
+
+
+def reaches_its_end(sound: soundfile.SoundFile) -> bool:
+    """Whether the last sample that the header states can be read."""
+    try:
+        sound.seek(max(sound.frames - 1, 0))
+        return len(sound.read(1)) == 1
+    except soundfile.LibsndfileError:
+        return False
+
+
+def ogg_breaks_off(file: BinaryIO) -> bool:
+    """Whether an Ogg file ends inside a page. Recorders often leave the end-of-stream flag unset."""
+    file.seek(max(file.seek(0, 2) - _LONGEST_OGG_PAGE, 0))
+    _, found, page = file.read().rpartition(b"OggS\x00")
+    if not found or len(page) < 22:  # the rest of the page's header, which ends with its number of segments
+        return bool(found)
+    return len(page) < 22 + page[21] + sum(page[22 : 22 + page[21]])
+
+
+def mp3_states_its_length(file: BinaryIO) -> bool:
+    """Whether its first frame is a Xing, Info or VBRI header. Without one, any length is an estimate."""
+    file.seek(0)
+    tag = file.read(10)
+    tagged = tag.startswith(b"ID3")
+    file.seek(10 + sum(byte << 7 * i for i, byte in enumerate(reversed(tag[6:]))) if tagged else 0)
+    return re.search(rb"(?s)(Xing|Info)\0\0\0[\1\3\5\7\11\13\15\17](?!\0{4})|VBRI", file.read(48)) is not None

@@ -16,12 +16,20 @@ import xxhash
 from asr.arrays import Array
 from asr.corpus.compressed import Block, decode
 from asr.corpus.files import PYAV_SUFFIXES
-from asr.corpus.headers import after_wav_data, has_several_streams, missing_share
+from asr.corpus.headers import (
+    after_wav_data,
+    has_several_streams,
+    missing_share,
+    ogg_breaks_off,
+    reaches_its_end,
+)
 from asr.corpus.spool import spooled
 from asr.errors import AsrError
 
 _UNKNOWN_LENGTH = 2**63 - 1  # libsndfile's SF_COUNT_MAX
 _LONGEST_VORBIS_PAGE = 255 * 4096  # samples; libsndfile 1.2.2 lands on the wrong one in a file's last page
+_PYAV_START = re.compile(rb"(?s)....ftyp|\x1aE\xdf\xa3|0&\xb2u|#!AMR|FLV\x01|RIFF....AVI |\xff[\xf1\xf9]")
+"""MP4, Matroska, ASF, AMR, FLV, AVI and AAC. Browsers and phones often give these the name of a WAV file."""
 _SPOOL_FROM = 20.0  # seconds; a shorter recording is decoded again for each segment
 
 
@@ -78,13 +86,29 @@ class Recording:
         return np.array(spooled(self._key, (header.frames, header.channels), blocks)[first:last])
 
     def _inspect(self) -> Header:
+        header = self._measured()
+        with self._open() as file:
+            if self._head.startswith(b"OggS") and ogg_breaks_off(file):
+                return replace(
+                    header, faults=(*header.faults, "it is cut short: its last Ogg page breaks off")
+                )
+        return header
+
+    def _measured(self) -> Header:
         other_ogg = self._head.startswith(b"OggS") and not re.search(b"vorbis|OpusHead", self._head[:64])
-        if other_ogg or (self._path and self._path.suffix.lower() in PYAV_SUFFIXES):
+        other_caf = self._head.startswith(b"caff") and self._head[28:32] not in (b"lpcm", b"ulaw", b"alaw")
+        named = self._path and self._path.suffix.lower() in PYAV_SUFFIXES
+        if named or other_ogg or other_caf or _PYAV_START.match(self._head):
             return self._counted(Header(0, 0, 0, "pyav"))
         with self._libsndfile() as sound, self._open() as file:
             header = Header(sound.samplerate, sound.channels, sound.frames, "seek")
             guessed = sound.frames == _UNKNOWN_LENGTH or sound.subtype.startswith("MPEG")
-            if guessed or (sound.format == "OGG" and (not sound.frames or has_several_streams(file))):
+            unfinished = (
+                not sound.frames
+                if sound.format == "OGG"
+                else sound.format == "FLAC" and not reaches_its_end(sound)
+            )
+            if guessed or unfinished or has_several_streams(file, sound.format):
                 return self._counted(replace(header, reader="pyav"))
             if (more := after_wav_data(file)) == b"RIFF":
                 raise AsrError("several WAV files are joined in it, each with its header; join them with sox")
@@ -144,8 +168,6 @@ def _known(key: tuple[object, ...], head_digest: bytes) -> list[Header]:
 def _why_unreadable(head: bytes) -> str:
     if head.startswith(b"NIST_1A") and b"shorten" in head:
         return "SPHERE with shorten compression cannot be read; convert it with `sph2pipe -f wav`"
-    if head[4:8] == b"ftyp" or head.startswith(b"\x1aE\xdf\xa3"):
-        return f"its name hides its format; give it the suffix {'.m4a' if head[4:8] == b'ftyp' else '.webm'}"
     if head.startswith(b"RIFF"):
         return "its WAV header is damaged or names an unknown codec; convert it to plain WAV or FLAC"
     return "this is not audio in a readable format, or it is damaged; convert it to WAV or FLAC"

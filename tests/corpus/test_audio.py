@@ -88,9 +88,9 @@ def test_unreadable_files_name_the_cause(put, name, content, cause):
         load_audio(utterance(put(name, content)), 16000)
 
 
-def test_a_truncated_flac_is_refused(put):
+def test_a_flac_that_is_cut_before_its_samples_is_refused(put):
     path = put("a.flac")
-    path.write_bytes(path.read_bytes()[:3000])
+    path.write_bytes(path.read_bytes()[:100])
     with pytest.raises(AsrError, match=r"a\.flac.*damaged"):
         load_audio(utterance(path), 16000)
 

@@ -171,3 +171,28 @@ def test_16_bit_values_in_a_wider_array_keep_their_level():
 def test_a_rate_that_is_none_is_refused(rate):
     with pytest.raises(AsrError, match="sample rate"):
         to_mono_rate(sweep(1), rate, RATE)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.m4a", "aac"), ("a.webm", "libopus"), ("a.aac", "aac"), ("a.caf", "alac")]
+)
+def test_a_file_named_wav_is_read_as_what_it_is(tmp_path, put, name, codec):
+    path = encode(tmp_path / name, sweep(1), codec)
+    assert_array_equal(load(put("a.wav", path.read_bytes())), load(path))
+    assert len(load(path)) / RATE == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.mp3", "mp3"), ("a.opus", "libopus"), ("a.oga", "flac"), ("a.flac", "flac")]
+)
+def test_a_truncated_compressed_file_gives_what_is_there_and_is_named(tmp_path, put, name, codec):
+    whole = encode(tmp_path / name, sweep(6), codec)
+    assert whole.name not in warnings_of(whole).partition("narrow")[0]
+    cut = put(f"cut{whole.suffix}", whole.read_bytes()[: whole.stat().st_size * 2 // 3])
+    assert 2 < len(load(cut)) / RATE < 5
+    assert "cut short" in warnings_of(cut) or "that its header states" in warnings_of(cut)
+
+
+def test_joined_flac_files_are_heard_to_the_end(put):
+    parts = [put(f"{n}.flac", sweep(n)).read_bytes() for n in (1, 2)]
+    assert len(load(put("a.flac", b"".join(parts)))) / RATE == pytest.approx(3, abs=0.3)
