@@ -21,13 +21,10 @@ def is_json_manifest(path: Path) -> bool:
 
 def read_json_manifest(path: Path, reading: Reading) -> list[Utterance]:
     rows = [(origin, _row(item, origin, reading)) for origin, item in json_items(path)]
-    transcribed = any("text" in row for _, row in rows)
     complete = []
     for origin, row in rows:
         if not Path(row.get("audio", "")).name:
             reading.report(origin, 'this entry names no audio file; add "audio_filepath" or remove it')
-        elif transcribed and "text" not in row and reading.need_text:
-            reading.report(origin, 'this entry has no transcript; add "text" or remove it')
         else:
             complete.append((origin, row))
     return utterances_of(complete, path.parent, reading)

@@ -13,7 +13,7 @@ from asr.errors import AsrError, at
 from asr.text import nfc
 
 _LABEL = re.compile(r"(?:\d+\s+){0,2}(\S+)(?:\s+[-+]?[\d.]+(?:[eE][-+]?\d+)?)?")  # [start [end]] name [score]
-_TIME = re.compile(r"[0-9]+(?:\.[0-9]+)?")
+_TIME = re.compile(r"[0-9]+(?:[.,][0-9]+)?")
 _SCORE = re.compile(r"[-+]?[\d.]+(?:[eE][-+]?\d+)?")
 _FRAME = 100_000  # 10 ms, in HTK's units of 100 ns
 _NOT_WORDS = {"sil", "sp", "!ENTER", "!EXIT", "!NULL", "SENT-START", "SENT-END", "!SENT_START", "!SENT_END"}
@@ -44,13 +44,20 @@ def read_mlf(path: Path, reading: Reading) -> list[Utterance]:
 def timed_label_words(lines: Sequence[Sequence[str]]) -> tuple[str, ...] | None:
     """The words of an HTK label file, given as each line's fields. None if the lines have no times.
 
-    Where lines have phones and then words, as HVite's -m writes them, the words are read.
+    Where lines have phones and then words, as HVite's -m writes them, the words are read. Times with
+    fractions are seconds, as sound editors write them, and there a label may be a phrase.
     """
     labels = list(takewhile(lambda fields: list(fields) != ["///"], lines))
-    if not labels or not all(len(f) > 2 and _TIME.fullmatch(f[0]) and _TIME.fullmatch(f[1]) for f in labels):
+    if not all(len(f) > 1 and _TIME.fullmatch(f[0]) and _TIME.fullmatch(f[1]) for f in labels):
         return None
-    if len(labels) == 1:  # it may be a sentence that starts with two numbers
-        start, end, _, *score = labels[0]
+    if len(labels) > 1 and not all(f[1].isdecimal() for f in labels):
+        phrases = (" ".join(f[2:]) for f in labels)
+        return words_of(" ".join(phrase for phrase in phrases if phrase not in _NOT_WORDS))
+    several, labels = len(labels) > 1, [fields for fields in labels if len(fields) > 2]
+    if not labels:
+        return None
+    if not several:  # it may be a sentence that starts with two numbers
+        start, end, _, *score = (field.replace(",", ".") for field in labels[0])
         plausible = float(start) == 0 or float(end) >= _FRAME or "." in end
         if not plausible or float(start) >= float(end) or not all(map(_SCORE.fullmatch, score)):
             return None

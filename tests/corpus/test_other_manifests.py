@@ -53,7 +53,6 @@ def test_json_manifests_may_be_named_after_parts(put, tmp_path):
     ("item", "message"),
     [
         ({"text": "no"}, "names no audio"),
-        ({"audio_filepath": "b.wav"}, "has no transcript"),
         ({"audio_filepath": "b.wav", "text": ["no"]}, "must be text"),
         ({"audio_filepath": "b.wav", "text": "no", "offset": "soon"}, "numbers of seconds"),
     ],
@@ -88,3 +87,21 @@ def test_ljspeech(put, tmp_path):
 def test_htk_labels(put, tmp_path, labels, words):
     put("a.wav"), put("a.lab", labels)
     assert texts(tmp_path) == {"a": words}
+
+
+def test_an_entry_with_no_text_has_no_transcript_as_in_other_layouts(put):
+    items = [{"audio_filepath": "a.wav", "text": "yes"}, {"audio_filepath": "b.wav"}]
+    path = put("m.jsonl", lines(*items, {"audio_filepath": "c.wav", "text": None}))
+    assert [u.words for u in read_corpus(path)] == [("yes",), None, None]
+
+
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [
+        ("a.lab", "0 100000\n100000 900000 go\n900000 1000000 on\n1000000 2000000 now\n"),
+        ("a.lab", "0.0 0.5 go on\n0.5 0.9 sil\n0.9 1.25 now\n"),
+    ],
+)
+def test_timed_labels_may_be_empty_or_phrases(put, tmp_path, name, labels):
+    put("a.wav"), put(name, labels)
+    assert texts(tmp_path) == {"a": "go on now"}
