@@ -125,7 +125,7 @@ class Recording:
         faults, frames, rate, channels = list(header.faults), 0, header.rate, header.channels
         for block in self._blocks(header, faults):
             frames, rate, channels = frames + len(block.samples), block.rate, block.samples.shape[1]
-        if not rate:
+        if not rate or (faults and not frames):
             raise AsrError("no samples can be decoded; it is empty or damaged")
         return Header(rate, channels, frames, header.reader, tuple(faults))
 
