@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 from asr.language.lexicon import is_event
+from asr.language.numerals import join_thousands
 from asr.language.text_changes import TextChanges
 from asr.language.text_rules import TextRules
 from asr.language.unspoken import Unspoken
@@ -64,6 +65,8 @@ class Normaliser:
         closed = closed and bool(known)
         self._removed, self._letters = TextChanges(), rules.letters
         self._unspoken = Unspoken(rules, known, closed, self._removed.add)
+        digits_are_words = known.find("000") or any(map(str.isdecimal, rules.letters))
+        self._numeral_language = None if digits_are_words else rules.language
         forms = WordForms(rules, known, closed)
         self._tags: set[str] = set()
         self._mixed = _Forms(forms, False, self._note_tags)
@@ -119,6 +122,7 @@ class Normaliser:
         for number, typed in enumerate(lines):
             if typed:
                 line = self._unspoken.remove(nfc(typed), starts_line=number > 0, dialogue=dialogue)
+                line = join_thousands(line, self._numeral_language)
                 forms, runs = self._capitals if line.isupper() else self._mixed, line.split()
                 forms.seen.update(runs)
                 yield forms, runs

@@ -12,10 +12,12 @@ from asr.language.vocabulary import Vocabulary
 LONGEST_ASIDE = 3
 """Words. More than this in round brackets is taken for speech."""
 
-_BRACKETS = r"\[[^\[\]]*\]|【[^【】]*】|\{[^{}]*\}|<[^\s<>][^<>]*>|\+\+[^\s+]+\+\+"
+_BRACKETS = r"\[(?:[^\[\]]|\[[^\[\]]*\])*\]|【[^【】]*】|\{[^{}]*\}|<[^\s<>][^<>]*>|\+\+[^\s+]+\+\+"
 _ROUND = r"(?<![A-Za-z0-9(])\([^()]*\)(?![A-Za-z0-9)])|（[^（）]*）"
-_NOTE = re.compile(f"{_BRACKETS}|(?P<round>{_ROUND})")
-_MAY_HAVE_ANY = re.compile(r"[\[【{<(（:：+]")
+_MARKED = r"\(\([^()]*\)\)|(?<![\w*])\*[^\s*][^*]{0,40}\*(?![\w*])"
+"""These hold a noise in some conventions, and doubtful or stressed words in others."""
+_NOTE = re.compile(f"{_BRACKETS}|(?P<marked>{_MARKED})|(?P<round>{_ROUND})")
+_MAY_HAVE_ANY = re.compile(r"[\[【{<(（:：+*]")
 _NAME = r"\p{Lu}[\p{L}\p{M}\d._'’-]{0,30}"
 _LABEL = regex.compile(rf"\s*(?:>>|-)?\s*([*@]?{_NAME}(?: (?:{_NAME}|#?\d+)){{0,2}}) ?[:：](?=\s|$)")
 _TURN = regex.compile(r"\s*(\p{L}[\w.'’-]{0,30}(?: [\w.'’-]{1,30}){0,2}) ?(?::(?=\s|$)|：)")
@@ -82,6 +84,8 @@ class Unspoken:
             first = line[start : match.end() + 40].split()[0]
             if self._vocabulary.find(first.rstrip(",.;:!?")) or self._vocabulary.find(note):
                 return False  # a word of the lexicon, as Buckwalter's `{bn` or a noise with its own phone
+        if match["marked"]:
+            return bool(_NOISE.search(note))
         if not match["round"] or _NOISE.search(note):
             return True
         words = re.findall(r"[\w'’]+", note)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import regex
 
 from asr.language.lexicon import is_event, is_pause
-from asr.language.numerals import NUMERAL, spell_out
+from asr.language.numerals import NUMERAL, can_spell_numerals, spell_out
 from asr.language.text_rules import TextRules
 from asr.language.unspoken import is_unknown_speech
 from asr.language.vocabulary import UNSPACED, Vocabulary, lower
@@ -20,7 +20,12 @@ _SIGNS = "%&@§$€£¥°"
 """These are spoken when they stand alone or beside a numeral."""
 _HYPHENS_AND_APOSTROPHES = str.maketrans("‐‑’‘´`", "--''''")
 _STRESS_ACCENT_LANGUAGES = ("ru", "uk", "be", "bg")
-_SEPARATOR = r"""--+|(?<!\d)[.,]|[.,](?!\d)|[;!?…—–―/\\|"„¡¿、。，；：！？।॥،؛؟።፣\p{Ps}\p{Pe}\p{Pi}\p{Pf}]"""
+_SEPARATOR = (
+    r"""--+|(?<!\d)[.,](?![ºª])|[.,](?![\dºª])|(?<!\p{Hebrew})"|"(?!\p{Hebrew})"""
+    r"|[;!?…—–―/\\|„¡¿、。，；：！？・।॥،؛؟۔։።፣፡፤\p{Ps}\p{Pe}\p{Pi}\p{Pf}]"
+)
+_SOUNDLESS = r"\p{Cf}\p{Cc}\p{VS}ˈˌ\u0640\u055b\u055c\u055e"
+"""With Arabic's lengthening stroke, and the Armenian ? and !, which stand inside a word."""
 _HAN = regex.compile(r"\p{Han}")
 _DIGIT = regex.compile(r"\d")
 
@@ -49,7 +54,7 @@ class WordForms:
         self._separator = regex.compile(rf"(?:{not_kept}(?![’‘])(?:{_SEPARATOR}))+")
         accent = "|\u0301" if self._language in _STRESS_ACCENT_LANGUAGES else ""
         unwanted = "".join(f"|{regex.escape(char)}" for char in rules.drop)
-        self._dropped = regex.compile(rf"{not_kept}(?:[\p{{Cf}}\p{{Cc}}\p{{VS}}+ˈˌ\u0640]{accent}){unwanted}")
+        self._dropped = regex.compile(rf"{not_kept}(?:[{_SOUNDLESS}]|(?<!\d)\+|\+(?!\d){accent}){unwanted}")
         self._numeral = regex.compile(rf"{not_kept}\d")
         self._words = {fold(nfc(old)): nfc(new) for old, new in rules.replace.items()}
         self._characters = {nfc(old): nfc(new) for old, new in rules.replace_characters.items() if old}
@@ -152,7 +157,10 @@ class WordForms:
         start, stop = core.span()
         before = start > 0 and text[start - 1] in _SIGNS and text[start].isdecimal()
         after = stop < len(text) and text[stop] in _SIGNS and text[stop - 1].isdecimal()
-        return start - before, stop + after
+        start -= before
+        signed = start > 0 and text[start - 1] in "-−" and text[start + before].isdecimal()
+        negative = signed and "-" not in text[: start - 1] and can_spell_numerals(self._rules.language)
+        return start - negative, stop + after
 
     def _is_said(self, word: str) -> bool:
         """The `and` of `one hundred and five` is optional, so a lexicon without it needs no guess."""
