@@ -18,6 +18,9 @@ from asr.runtime.pool import Pool
 from asr.system.notes import Note, Plot, Series
 
 PASSES, MOST_EXAMPLES = 4, 2_000_000
+FEW_SPEAKERS, WIDER, LONGER = 8, 1.5, 2
+"""With fewer speakers than this, adaptation gains little and a larger network gains more. Unless `units` is
+given, it is then this much wider, and trains this much longer."""
 ENOUGH_FOR_PCA = 100_000
 NEGLIGIBLE = 1e-6
 """A variance under this share of the largest is rounding error."""
@@ -41,7 +44,8 @@ class ScorerOptions(ClassifierOptions):
         default=None,
         ge=1,
         le=1_000_000_000,
-        description=f"Training examples for the MLP. Left out: {PASSES} passes, up to {MOST_EXAMPLES:,}.",
+        description=f"Training examples for the MLP. Left out: {PASSES} passes, up to {MOST_EXAMPLES:,};"
+        f" {LONGER} times that for under {FEW_SPEAKERS} speakers, if `units` is left out too.",
     )
     perturbation: float = Field(
         default=0.2,
@@ -55,14 +59,15 @@ class ScorerOptions(ClassifierOptions):
     def activation(self) -> Activation:
         return "relu" if self.classifier == "mlp" else "cos"
 
-    def fit_mlp(self, sample: Sample, model: AcousticModel, pool: Pool) -> Trained:
+    def fit_mlp(self, sample: Sample, model: AcousticModel, pool: Pool, speakers: int) -> Trained:
         """Train an MLP on the tied states that label `sample`.
 
         Returns its layers up to the bottleneck, and a plot of the training loss.
         """
-        width = self.units or 32 * int(np.clip(round(math.sqrt(len(sample)) / 100), 2, 12)) - 1
+        wider, longer = (WIDER, LONGER) if speakers < FEW_SPEAKERS and not self.units else (1, 1)
+        width = self.units or 32 * int(np.clip(round(wider * math.sqrt(len(sample)) / 100), 2, 12)) - 1
         units = (*[width] * self.layers, self.bottleneck, model.tying.n_pdfs)
-        examples = self.examples or min(PASSES * len(sample), MOST_EXAMPLES)
+        examples = self.examples or longer * min(PASSES * len(sample), MOST_EXAMPLES)
         layers, losses = train_mlp(sample, units, examples, self.perturbation, self.seed, pool)
         means = np.array([part.mean() for part in np.array_split(losses, min(len(losses), 50))])
         curve = Series("training", np.linspace(0, examples, len(means) + 1)[1:], means)

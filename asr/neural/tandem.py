@@ -106,7 +106,8 @@ class Tandem(TrainStage, Schedule, ScorerOptions):
         seeded = self.model_copy(update={"seed": (self.seed + 7919 * data.context.seed) % 2**32})
         if self.classifier == "mlp":  # its steps are too short to send to other machines
             pool = data.context.pool if isinstance(data.context.pool, Threads) else Threads()
-            layers, notes = seeded.fit_mlp(sample, system.model, pool)
+            speakers = {u.speaker or u.id for u in data.utterances if u.source is None}
+            layers, notes = seeded.fit_mlp(sample, system.model, pool, len(speakers))
         else:
             layers, notes = seeded.fit_tree(sample, system.model)
         layers = decorrelated(layers, self.activation, sample, self.dim)
