@@ -80,14 +80,18 @@ def measure_gaps(model: AcousticModel, frames: Array, pdf: Array, hop: float) ->
     still = np.append(False, np.abs(np.diff(frames, axis=0)).max(axis=1) < 1e-3)
     judged = (phone != GARBAGE_ID) & ~still
     speech = judged & ((phone > GARBAGE_ID) | (phone_of[best_pdf] > GARBAGE_ID))
-    states, chance = np.flatnonzero(phone_of > GARBAGE_ID), np.inf
-    if speech.any():
-        sample = np.sort(scores[:, states[:: max(1, len(states) // CHANCE_STATES)]][speech], axis=1)
-        chance = max(float(np.mean(best[speech] - sample[:, (sample.shape[1] - 1) // 2])), 1e-6)
+    chance = chance_gap(model, scores[speech]) if speech.any() else np.inf
     still_seconds = int((still & (phone != SILENCE_ID)).sum()) * hop
     return Gaps(
         (best - aligned) * judged, speech, chance, float(aligned.mean()), still_seconds, hop, model.gmm.dim
     )
+
+
+def chance_gap(model: AcousticModel, scores: Array) -> float:
+    """The mean gap of the median speech state, from the log-likelihoods, (T, P), of some speech."""
+    states = np.flatnonzero(model.tying.pdf_phone > GARBAGE_ID)
+    sample = np.sort(scores[:, states[:: max(1, len(states) // CHANCE_STATES)]], axis=1)
+    return max(float(np.mean(scores.max(axis=1) - sample[:, (sample.shape[1] - 1) // 2])), 1e-6)
 
 
 def misfit_limit(misfits: Array) -> float:

@@ -1,6 +1,8 @@
 """`asr transcribe`."""
 
+import logging
 import sys
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -19,6 +21,8 @@ from asr.cli.options import (
     UseG2p,
 )
 from asr.errors import AsrError
+
+log = logging.getLogger(__name__)
 
 
 class Form(StrEnum):
@@ -45,6 +49,20 @@ def transcribe(
         Path | None, typer.Option(metavar="FILE", help="Words or phrases, one of which is each utterance.")
     ] = None,
     loop: Annotated[bool, typer.Option("--loop", help="Let an utterance be several of --words.")] = False,
+    reject: Annotated[
+        bool | None,
+        typer.Option(
+            "--reject/--no-reject",
+            help="Give no words for noise, or speech outside a grammar. Default: as the model was trained.",
+        ),
+    ] = None,
+    keywords: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Find these phrases, one a line, with times and scores."),
+    ] = None,
+    min_score: Annotated[
+        float | None, typer.Option(min=0, max=1, metavar="P", help="Of the keywords to list. Default: 0.5.")
+    ] = None,
     lexicon: LexiconFile = None,
     language: Language = None,
     g2p: UseG2p = None,
@@ -60,12 +78,13 @@ def transcribe(
     allow_commands: AllowCommands = False,
 ) -> None:
     """Recognise speech with a trained model. A file that fails is reported, and the rest are done."""
+    from asr.inference.keywords import LEAST_SCORE, Keywords
     from asr.inference.model import load
     from asr.inference.sources import gather
     from asr.inference.swapping import word_graph_of
     from asr.inference.transcriber import Wanted
     from asr.report.lattice_files import saving_lattices
-    from asr.report.transcripts import FORMATS
+    from asr.report.transcripts import FORMATS, as_keywords, rejection_notes
     from asr.runtime import progress
     from asr.runtime.out_folder import OutFolder
     from asr.runtime.reservation import reserved
@@ -76,11 +95,15 @@ def transcribe(
     form = form or BY_SUFFIX.get(out.suffix.lower() if out else "", Form.text)
     if nbest and form == Form.ctm:
         raise AsrError("a CTM file holds one hypothesis; use --nbest with the text or json format")
+    if min_score is not None and not keywords:
+        raise AsrError("--min-score is for --keywords; give a file of phrases")
+    if nbest and keywords and form != Form.json:
+        raise AsrError("only JSON holds both keywords and N-best lists; add --format json")
     with progress.shown(), reserved(out, is_file=True), reserved(lattices):
         if out:
             OutFolder(out.parent, "transcribe").claim([out.name])
         ready = load(model, plugins=plugins or (), jobs=jobs).using(
-            lm=lm, words=words, loop=loop, lexicon=lexicon, language=language, g2p=g2p
+            lm=lm, words=words, loop=loop, lexicon=lexicon, language=language, g2p=g2p, reject=reject
         )
         wanted = Wanted(
             form != Form.text,
@@ -88,6 +111,9 @@ def transcribe(
             bool(lattices),
             word_graph_of(rescore, searched=False) if rescore else None,
         )
+        if keywords:
+            least = LEAST_SCORE if min_score is None else min_score
+            wanted = replace(wanted, keywords=Keywords.of(ready.system, keywords, least))
         utterances, problems = gather(audio, channel, part=part, allow_commands=allow_commands)
         results = ready.transcribe_all(utterances, wanted)
         if lattices:
@@ -95,7 +121,12 @@ def transcribe(
         by_id = {done.id: done for done in results}
         transcripts = [by_id[u.id] for u in utterances]
         problems = list(dict.fromkeys([*problems, *(done.problem for done in transcripts if done.problem)]))
-        text = FORMATS["nbest" if nbest and form == Form.text else form](transcripts)
+        for note in rejection_notes(transcripts):
+            log.warning("%s%s", note, "; --no-reject gives the nearest words" * ready.system.decode.reject)
+        if keywords:
+            text = as_keywords(transcripts, form)
+        else:
+            text = FORMATS["nbest" if nbest and form == Form.text else form](transcripts)
         text = text.encode(errors="replace").decode()  # a message may quote a file name that is not text
         if out:
             if out.exists() and all(done.problem and not done.words for done in transcripts):

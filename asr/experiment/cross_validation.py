@@ -130,4 +130,5 @@ def _pooled(parts: Sequence[SetResult], inputs: Inputs) -> SetResult:
         scored([part.score for part in parts]),
         {name: scored([part.earlier[name] for part in parts]) for name in parts[0].earlier},
         phone_outcomes=joined(counted) if counted else None,
+        rejected=joined([part.rejected for part in parts]),
     )

@@ -8,7 +8,7 @@ import numpy as np
 from asr.corpus.audio import load_audio
 from asr.corpus.utterance import Skipped, Utterance
 from asr.errors import AsrError
-from asr.experiment.enrolment import Enrolment, Passes
+from asr.experiment.enrolment import REJECTED, Enrolment, Passes, rejections
 from asr.experiment.fitting import timed
 from asr.experiment.inputs import Inputs
 from asr.experiment.results import SetResult
@@ -53,7 +53,9 @@ def _passes(recogniser: Recogniser, store: Store, speaker: Speaker) -> Passes:
         f"{name} {names[: i + 1].count(name)}" if name in names[:i] else name for i, name in enumerate(names)
     ]
     recognition = recogniser.recognise(Speech(speaker, store))
-    return {name: recognition.transcripts(number) for number, name in enumerate(names)}
+    return rejections(recognition) | {
+        name: recognition.transcripts(number) for number, name in enumerate(names)
+    }
 
 
 def score_set(
@@ -64,6 +66,8 @@ def score_set(
     inputs: Inputs,
 ) -> tuple[SetResult, list[Skipped]]:
     """Unusable utterances get empty hypotheses, and so count as deletions."""
+    rejected = {u.id: why[0] for u, why in zip(decoded, passes[REJECTED], strict=True) if why}
+    passes = {name: words for name, words in passes.items() if name != REJECTED}
     skipped, lexicon = [reason for _, reason in unusable], inputs.training_lexicon
     for u, words in zip(decoded, list(passes.values())[-1], strict=True):
         if _too_short(u, system, lexicon, inputs.language.text) or (not words and _load_problem(u, system)):
@@ -80,7 +84,8 @@ def score_set(
         return inputs.language.score(references, found, speakers)
 
     earlier = {name: scored(found) for name, found in zip(passes, hypotheses[:-1], strict=False)}
-    return SetResult(utterances, hypotheses[-1], scored(hypotheses[-1]), earlier), skipped
+    rejected = {key: why for key, why in sorted(rejected.items()) if key not in empty}
+    return SetResult(utterances, hypotheses[-1], scored(hypotheses[-1]), earlier, rejected=rejected), skipped
 
 
 def _too_short(u: Utterance, system: System, lexicon: Lexicon, text: TextPipeline) -> bool:

@@ -14,11 +14,16 @@ from asr.language.lexicon import Lexicon
 from asr.runtime.digest import digest, source_digest
 from asr.runtime.store import Store
 from asr.system.dataset import Dataset
-from asr.system.recogniser import Recogniser
+from asr.system.recogniser import Recogniser, Recognition
 from asr.system.speech import Speaker, Speech
 
 Passes = dict[str, Sequence[tuple[str, ...]]]
-"""For each pass in turn, by name, the words of each utterance."""
+"""For each pass in turn, by name, the words of each utterance. Under REJECTED, its reason or none."""
+REJECTED = "rejected"
+
+
+def rejections(recognition: Recognition) -> Passes:
+    return {REJECTED: [(v.rejected,) if v.rejected else () for v in recognition.verdicts]}
 
 
 @dataclass(frozen=True)
@@ -44,14 +49,16 @@ class Enrolment:
         def decode(speaker: Speaker) -> Passes:
             speech, scored = Speech(speaker, store), range(self._set_aside(speaker), len(speaker.utterances))
 
-            def transcribe(ready: Recogniser) -> list[tuple[str, ...]]:
-                return ready.recognise(speech.select(scored)).transcripts()
+            def transcribe(ready: Recogniser, name: str) -> Passes:
+                recognition = ready.recognise(speech.select(scored))
+                return rejections(recognition) | {name: recognition.transcripts()}
 
-            before = store.fetch(digest(plain_key, speaker.key, scored.start), lambda: transcribe(plain))
+            key = digest(plain_key, speaker.key, scored.start)
+            before = store.fetch(key, lambda: transcribe(plain, "unadapted"))
             if not recogniser.system.adapters:
-                return {"unadapted": before}
+                return before
             system = enrol(recogniser, speech, self._transcripts(speaker), self._seconds)
-            return {"unadapted": before, "enrolled": transcribe(replace(recogniser, system=system))}
+            return before | transcribe(replace(recogniser, system=system), "enrolled")
 
         return decode
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 
+from asr.arrays import Array
 from asr.config.schema import Config
 from asr.corpus.utterance import Skipped, Utterance
 from asr.experiment.decoding import decode_set, score_set, why_unusable
@@ -99,7 +100,7 @@ def _tuned(
             fitted, system=system.with_weights(config.decode.lm_weight, config.decode.word_penalty)
         )
 
-    def compute() -> tuple[float, float]:
+    def compute() -> tuple[float, float, Array | None]:
         if dev:
             recogniser, speakers = Recogniser(system, graph()), spread(dev.speakers, DEV_SECONDS)
         else:
@@ -111,7 +112,7 @@ def _tuned(
             )
         return tune(recogniser, speakers, train.context, language, inputs.training_lexicon)
 
-    weights, seconds = train.context.store.fetch(
+    (*weights, calibration), seconds = train.context.store.fetch(
         digest(key, dev and dev.key, source_digest(tune.__module__)), lambda: timed(compute)
     )
     log.info(
@@ -119,7 +120,8 @@ def _tuned(
         *weights,
         "dev" if dev else "held-out training speech",
     )
-    return Fitted(system.with_weights(*weights), digest(key, weights), (*fitted.timings, ("tuning", seconds)))
+    system = replace(system.with_weights(*weights), calibration=calibration)
+    return Fitted(system, digest(key, weights), (*fitted.timings, ("tuning", seconds)))
 
 
 def _unaligned(system: System, train: Dataset) -> list[Skipped]:

@@ -100,6 +100,7 @@ class RunResult(Summarised):
                 | result.bounds()
                 | {
                     "tuned_on": result.tuned_on,
+                    "rejected": result.rejected,
                     "over_repeats": self._over_repeats(name),
                     "earlier": {k: s.as_dict()["wer"] for k, s in result.earlier.items()},
                 }

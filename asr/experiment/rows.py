@@ -1,7 +1,7 @@
 """One set's result, an ablation's rows, and their table for reading."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -30,6 +30,8 @@ class SetResult:
     tuned_on: bool = False
     phone_outcomes: PhoneOutcomes | None = None
     """What each reference phone was recognised as, if `phone_confusions` asked for that."""
+    rejected: dict[str, str] = field(default_factory=dict)
+    """By id, why an utterance was given no words."""
 
     def __repr__(self) -> str:
         return f"<SetResult: {self.score!r}>"

@@ -11,6 +11,7 @@ from asr.acoustic.stats import Moments
 from asr.arrays import Array
 from asr.config.schema import LmConfig
 from asr.corpus.utterance import Utterance
+from asr.experiment.calibration import Heard, calibrate, heard_in
 from asr.experiment.language import LanguageSource
 from asr.language.estimate import MAX_ORDER
 from asr.language.lexicon import Lexicon
@@ -83,8 +84,8 @@ def tune(
     context: RunContext,
     language: LanguageSource,
     lexicon: Lexicon,
-) -> tuple[float, float]:
-    """The weight and penalty that the system leaves open.
+) -> tuple[float, float, Array | None]:
+    """The weight and penalty that the system leaves open, and the calibration of its confidences.
 
     A lattice says little about weights far from those it was made with, so a best weight at the edge of
     the grid becomes the centre of another. A few speakers go first, since they may show that already.
@@ -96,11 +97,14 @@ def tune(
     weight, penalty = decode.lm_weight or guess, decode.word_penalty or 0.0
     scouts = spread(speakers, SCOUTING_SHARE * sum(speaker.seconds for speaker in speakers))
     for left in reversed(range(MOST_ROUNDS)):
+        heard: list[Heard] = []
         centred = replace(recogniser, system=system.with_weights(weight, penalty))
         # Each step from the centre costs a little, so that noise alone does not move it.
         costs = 0.5 * ((2 * np.log2(steps)[:, None]) ** 2 + (penalties - penalty) ** 2)
         for group in (scouts, [speaker for speaker in speakers if speaker not in scouts]):
-            costs += error_surface(centred, group, context, language, lexicon, weight * steps, penalties)
+            costs += error_surface(
+                centred, group, context, language, lexicon, weight * steps, penalties, heard
+            )
             i, j = np.unravel_index(costs.argmin(), costs.shape)
             inside = len(steps) == 1 or 0 < i < len(steps) - 1
             if left and not inside:
@@ -108,7 +112,7 @@ def tune(
         weight, penalty = round(min(float(weight * steps[i]), HIGHEST_WEIGHT), 2), float(penalties[j])
         if inside:
             break
-    return weight, penalty
+    return weight, penalty, calibrate(heard, language, weight, penalty, decode.mbr)
 
 
 def error_surface(
@@ -119,24 +123,33 @@ def error_surface(
     lexicon: Lexicon,
     weights: Array,
     penalties: Array,
+    heard: list[Heard] | None = None,
 ) -> Array:
-    """Word errors at each weight and penalty, from one decoding, smoothed since few words are ragged."""
+    """Word errors at each weight and penalty, from one decoding, smoothed since few words are ragged.
+
+    The decoded utterances are added to `heard`.
+    """
     store, shape = context.store, (len(weights), len(penalties))
 
-    def count_errors(speaker: Speaker) -> Array:
+    def count_errors(speaker: Speaker) -> tuple[Array, list[Heard]]:
         references = [language.reference(u, lexicon) for u in speaker.utterances]
         errors, words = np.zeros(shape), np.zeros(shape)
         errors_of = cache(lambda ref, hyp: language.score({"": ref}, {"": hyp}, {}).errors)
-        for part in recogniser.recognise(Speech(speaker, store), lattice=True).passes[-1]:
+        recognition = recogniser.recognise(Speech(speaker, store), lattice=True)
+        for part in recognition.passes[-1]:
             best, places = _best_strings(part), part.speech.places
             for i, j in np.ndindex(shape):
                 found = best(weights.item(i), penalties.item(j))
                 errors[i, j] += sum(map(errors_of, (references[u] for u in places), found))
                 words[i, j] += sum(map(len, found))
-        return errors + SHORTFALL_COST * np.maximum(FEWEST_WORDS * sum(map(len, references)) - words, 0)
+        errors += SHORTFALL_COST * np.maximum(FEWEST_WORDS * sum(map(len, references)) - words, 0)
+        return errors, list(heard_in(recognition, references))
 
-    results = track(context.pool.map(count_errors, speakers), "tuning", len(speakers))
-    return _smoother(len(weights)) @ sum(results, np.zeros(shape)) @ _smoother(len(penalties)).T
+    results = list(track(context.pool.map(count_errors, speakers), "tuning", len(speakers)))
+    if heard is not None:
+        heard += [one for _, own in results for one in own]
+    total = sum((errors for errors, _ in results), np.zeros(shape))
+    return _smoother(len(weights)) @ total @ _smoother(len(penalties)).T
 
 
 def _best_strings(part: Pass) -> Callable[[float, float], list[tuple[str, ...]]]:

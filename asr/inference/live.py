@@ -19,6 +19,7 @@ from asr.system.frames import Batch, FrameInfo
 from asr.system.frontend import Frontend
 from asr.system.options import Step
 from asr.system.recogniser import Recogniser
+from asr.system.rejection import OUT_OF_GRAMMAR
 from asr.system.source import FeatureSource, Signal
 from asr.system.streams import Join
 
@@ -111,6 +112,7 @@ class Stream:
         check_rate(rate)
         self._frontend, self._rate, self._hop = system.frontend, rate, system.frontend.info.hop_seconds
         self._graph, self._tying = recogniser.graph, system.model.tying
+        self._judge, self._model = recogniser.judge, system.model
         self._search = Search(self._graph, system.model, system.decode.search())
         reaches = [step.stage.reach() for step in system.frontend.steps]
         self._windowed = max((i + 1 for i, reach in enumerate(reaches) if reach is None), default=0)
@@ -138,10 +140,21 @@ class Stream:
         path, seconds = self._search.path(), self._heard / self._rate
         alignment = Alignment.of_path(self._graph, path, np.array([0, len(path)]))
         words = timed_words(alignment, self._tying, self._origin, self._hop)
-        segment = Segment(self._origin, self._origin + seconds, None, words)
+        rejected = self._rejected(alignment)
+        segment = Segment(
+            self._origin, self._origin + seconds, None, () if rejected else words, rejected=rejected
+        )
         self._origin = segment.end
         self._begin()
         return Transcript(Utterance("stream", AudioSource(start=segment.start), seconds=seconds), (segment,))
+
+    def _rejected(self, path: Alignment) -> str:
+        """Frames are kept for WINDOW seconds, so a longer utterance need only be a legal sentence."""
+        complete = bool(len(path.pdf)) and self._search.complete
+        if self._searched * self._hop > WINDOW:
+            return OUT_OF_GRAMMAR if self._judge.grammar and not complete else ""
+        frames = np.concatenate([np.zeros((0, self._model.gmm.dim), np.float32), *self._fed])
+        return self._judge.verdict(self._model, frames, path, complete).rejected
 
     def _begin(self) -> None:
         self._framer, self._waiting = _Framer(self._frontend), np.zeros(0, np.float32)
@@ -153,6 +166,7 @@ class Stream:
 
     def _restart(self) -> None:
         self._search.restart()
+        self._fed: list[Array] = []
         self._searched, self._restarted_at = 0, self._frames
         self._settled_text, self._settled_pieces = "", 0
         self._unfinished = np.zeros(0, np.int32)  # the labels of a new word's subword units so far
@@ -168,7 +182,10 @@ class Stream:
             self._restart()
         ready = self._frames if last else self._frames - self._reach
         if ready > self._searched:
-            self._search.feed(self._features(self._frames - self._searched)[: ready - self._searched])
+            frames = self._features(self._frames - self._searched)[: ready - self._searched]
+            self._search.feed(frames)
+            if ready * self._hop <= WINDOW:
+                self._fed.append(frames)
             self._searched = ready
 
     def _features(self, count: int) -> Array:

@@ -22,8 +22,9 @@ from asr.errors import AsrError
 from asr.inference.aligner import Aligner
 from asr.inference.dispatch import Dispatcher
 from asr.inference.inspection import Inspection
+from asr.inference.keywords import LEAST_SCORE, Keywords
 from asr.inference.live import Stream
-from asr.inference.results import Transcript
+from asr.inference.results import Interval, Transcript
 from asr.inference.sources import usable, warn_of_narrow_band
 from asr.inference.swapping import Language, with_language, with_lexicon, word_graph_of
 from asr.inference.transcriber import Transcriber, Wanted
@@ -79,17 +80,21 @@ class Model(Summarised):
         lexicon: File | None = None,
         language: str | None = None,
         g2p: bool | None = None,
+        reject: bool | None = None,
     ) -> Model:
         """With another ARPA model or JSGF grammar, or a list of words or phrases (several, if `loop`).
 
         A lexicon's words are added to the model's, and replace its pronunciations of them. `language`, a
         code such as `en`, is that in which numerals are spelt out.
-        `g2p` says whether other words are guessed.
+        `g2p` says whether other words are guessed, and `reject` whether noise and speech outside a grammar
+        get no words.
         """
         system = self.system if lexicon is None else with_lexicon(self.system, Path(lexicon))
         if g2p is not None:
             kept = system.lexicon if g2p else system.lexicon.without_guesses()
             system = replace(system, lexicon=kept, text=replace(system.text, g2p=g2p))
+        if reject is not None:
+            system = replace(system, decode=system.decode.model_copy(update={"reject": reject}))
         system = replace(system, text=system.text.in_language(language))
         return Model(with_language(system, lm, words, loop), self._pool.jobs)
 
@@ -109,6 +114,19 @@ class Model(Summarised):
         )
         utterance, dispatcher = self._one(audio, rate)
         return _whole(Transcriber(self._recogniser, dispatcher, wanted).transcribe([utterance]))
+
+    def find_keywords(
+        self,
+        audio: Audio,
+        keywords: File | Sequence[str],
+        rate: int | None = None,
+        *,
+        min_score: float = LEAST_SCORE,
+    ) -> list[Interval]:
+        """Where the phrases of a list or a file are said, in order of time. A `confidence` is a score."""
+        wanted = Wanted(keywords=Keywords.of(self.system, keywords, min_score))
+        utterance, dispatcher = self._one(audio, rate)
+        return _whole(Transcriber(self._recogniser, dispatcher, wanted).transcribe([utterance])).keywords
 
     def align(self, audio: Audio, text: str | Sequence[str], rate: int | None = None) -> Transcript:
         """The times of a transcript's words and phones, in a recording of any length."""

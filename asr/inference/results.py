@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+from asr.system.rejection import NO_SPEECH
+
 if TYPE_CHECKING:
     from asr.acoustic.tying import Tying
     from asr.arrays import Array
@@ -66,6 +68,10 @@ class Segment:
     """Of an alignment: the tied state of each frame."""
     speaker_state: SpeakerState | None = field(default=None, compare=False, repr=False)
     """Of an alignment: the warp and the transforms that its speaker was given."""
+    rejected: str = ""
+    """Why recognition gave no words: `no speech` or `out of grammar`."""
+    keywords: tuple[Interval, ...] = ()
+    """The listed phrases that were found, each with its score as its confidence."""
 
     @property
     def text(self) -> str:
@@ -100,6 +106,16 @@ class Transcript:
     @property
     def text(self) -> str:
         return " ".join(word.text for word in self.words)
+
+    @property
+    def rejected(self) -> str:
+        """Why there are no words, if every segment was rejected."""
+        reasons = {segment.rejected for segment in self.segments}
+        return "" if "" in reasons or self.problem else max(reasons, default=NO_SPEECH)
+
+    @property
+    def keywords(self) -> list[Interval]:
+        return [found for segment in self.segments for found in segment.keywords]
 
     @property
     def missing(self) -> list[str]:

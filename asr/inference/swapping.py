@@ -11,6 +11,7 @@ from asr.language.grammar import read_word_list, word_list_graph
 from asr.language.lexicon_file import read_lexicon
 from asr.language.read import read_language_model
 from asr.language.word_graph import WordGraph
+from asr.system.rejection import is_grammar
 from asr.system.system import System
 
 log = logging.getLogger(__name__)
@@ -53,7 +54,14 @@ def with_language(
         graph = word_graph_of(lm)
     else:
         return system
-    if guesses := system.text.guesses(graph.searched.words, system.lexicon):
+    # The model's own calibration expects its own LM's share of errors, which says nothing of a grammar's.
+    calibration = None if is_grammar(graph) else system.calibration
+    return replace(with_pronunciations(system, graph.searched.words), lm=graph, calibration=calibration)
+
+
+def with_pronunciations(system: System, words: Sequence[str]) -> System:
+    """With G2P's guesses for these words. It warns of those, and of any that cannot be pronounced."""
+    if guesses := system.text.guesses(words, system.lexicon):
         system = replace(system, lexicon=system.lexicon.updated(guesses))
         best = {p.word: f"{p.word} ({' '.join(p.phones)})" for p in reversed(guesses)}
         log.warning(
@@ -62,10 +70,10 @@ def with_language(
             len(best),
             some(reversed(best.values())),
         )
-    if missing := [word for word in graph.searched.words if not system.text.look_up(word, system.lexicon)]:
+    if missing := [word for word in words if not system.text.look_up(word, system.lexicon)]:
         log.warning(
             "%d words have no pronunciation and will not be recognised: %s; give a lexicon that has them",
             len(missing),
             some(missing),
         )
-    return replace(system, lm=graph)
+    return system

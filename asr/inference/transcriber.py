@@ -7,11 +7,12 @@ from asr.corpus.survey import LONGEST_UTTERANCE
 from asr.corpus.utterance import Utterance
 from asr.errors import AsrError
 from asr.inference.dispatch import Dispatcher, blank_segment
+from asr.inference.keywords import Keywords
 from asr.inference.results import Alternative, Segment, Transcript, timed, timed_words
 from asr.language.word_graph import WordGraph
 from asr.segmentation.recordings import LONGEST_WHOLE
-from asr.system.adapting import Pass
-from asr.system.recogniser import Recogniser
+from asr.system.recogniser import Recogniser, Recognition
+from asr.system.rejection import NO_SPEECH, OUT_OF_GRAMMAR, is_grammar
 from asr.system.speech import Speech
 
 MOST_ALTERNATIVES = 10_000
@@ -25,6 +26,7 @@ class Wanted:
     nbest: int = 0
     lattice: bool = False
     rescore: WordGraph | None = None
+    keywords: Keywords | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.nbest <= MOST_ALTERNATIVES:
@@ -32,7 +34,7 @@ class Wanted:
 
     @property
     def needs_lattice(self) -> bool:
-        return bool(self.confidence or self.nbest or self.lattice or self.rescore)
+        return bool(self.confidence or self.nbest or self.lattice or self.rescore or self.keywords)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,44 +63,46 @@ class Transcriber:
         except AsrError:  # decoding reports it
             alone = utterances[0]
         if alone is None:
-            return [blank_segment(utterances[0])]
+            return [replace(blank_segment(utterances[0]), rejected=NO_SPEECH)]
         return self._decoded(
             speech if alone is utterances[0] else self.dispatcher.recordings.speech([alone]), [alone]
         )
 
     def _decoded(self, speech: Speech, utterances: Sequence[Utterance]) -> list[Segment]:
-        blanks, segments = [blank_segment(u) for u in utterances], list[Segment]()
         lattice = self.wanted.needs_lattice or self.recogniser.system.needs_lattice
-        read = self._from_lattices if lattice else self._from_path
-        for part in self.recogniser.recognise(speech, lattice).passes[-1]:
-            segments += read(part, blanks[len(segments) : len(segments) + len(part.speech)])
-        return segments
+        recognition = self.recogniser.recognise(speech, lattice)
+        pairs = zip(utterances, recognition.verdicts, strict=True)
+        blanks = [replace(blank_segment(u), rejected=verdict.rejected) for u, verdict in pairs]
+        return list((self._from_lattices if lattice else self._from_path)(recognition, blanks))
 
-    def _from_path(self, part: Pass, blanks: Sequence[Segment]) -> Iterator[Segment]:
-        tying, hop = part.system.model.tying, part.system.frontend.info.hop_seconds
-        for u, blank in enumerate(blanks):
-            yield replace(blank, words=timed_words(part.alignment.select([u]), tying, blank.start, hop))
+    def _from_path(self, recognition: Recognition, blanks: Sequence[Segment]) -> Iterator[Segment]:
+        tying, hop = self.recogniser.system.model.tying, self.recogniser.system.frontend.info.hop_seconds
+        for (_, _, path), blank in zip(recognition.utterances(), blanks, strict=True):
+            yield (
+                blank if blank.rejected else replace(blank, words=timed_words(path, tying, blank.start, hop))
+            )
 
-    def _from_lattices(self, part: Pass, blanks: Sequence[Segment]) -> Iterator[Segment]:
+    def _from_lattices(self, recognition: Recognition, blanks: Sequence[Segment]) -> Iterator[Segment]:
         from asr.search.lattice.rescore import rescored
-        from asr.search.lattice.risk import consensus
-        from asr.search.lattice.words import calibrated, final_lattices
 
         system, wanted = self.recogniser.system, self.wanted
-        lattices = final_lattices(
-            part.found, system.model.tying, system.decode.search(lattice=True), system.whole_lm
-        )
-        for lattice, blank in zip(lattices, blanks, strict=True):
+        grammar = wanted.rescore if wanted.rescore and is_grammar(wanted.rescore) else None
+        columns = recognition.lattices(), recognition.verdicts, recognition.utterances(), blanks
+        for lattice, verdict, (part, frames, path), blank in zip(*columns, strict=True):
             # The graph moves weight between neighbouring words; the model's own LM puts it back.
-            if lm := wanted.rescore or (system.lm if wanted.lattice else None):
+            if (lm := wanted.rescore or (system.lm if wanted.lattice else None)) and not blank.rejected:
                 other = rescored(lattice, lm)
-                lattice = other if len(other.edges) else lattice
+                lattice = other if len(other.edges) or grammar else lattice
+                blank = replace(blank, rejected=OUT_OF_GRAMMAR if grammar and not len(other.edges) else "")
+            words, found = recognition.words_of(lattice, verdict, grammar or recognition.judge.grammar), []
+            if wanted.keywords and blank.rejected != NO_SPEECH and path.found.all():
+                found = wanted.keywords.find(part.system.model_in_use, frames, path.pdf, words)
             clock = blank.start, system.frontend.info.hop_seconds
-            words = calibrated(consensus([lattice], mbr=system.decode.mbr))
             best = lattice.nbest(wanted.nbest) if wanted.nbest else []
             yield replace(
                 blank,
                 words=tuple(timed(w.word, w.start, w.stop, *clock, w.confidence) for w in words),
+                keywords=tuple(timed(w.word, w.start, w.stop, *clock, w.confidence) for w in found),
                 alternatives=tuple(Alternative(" ".join(one.words), float(one.score)) for one in best),
                 lattice=lattice if wanted.lattice else None,
             )

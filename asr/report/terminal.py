@@ -1,6 +1,7 @@
 """Results on stdout."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -31,6 +32,8 @@ def print_run(result: RunResult, folder: Path) -> None:
         )
         for remark in vocabulary_remarks(result, name):
             print(f"  {remark}")
+        for reason, count in Counter(decoded.rejected.values()).items():
+            print(f"  {count} rejected as {reason}, and scored as empty; see decode.reject")
         if decoded.earlier:
             print("  earlier passes: " + ", ".join(f"{k} {s.wer:.2f}%" for k, s in decoded.earlier.items()))
     for name, skipped in result.skipped.items():

@@ -1,12 +1,15 @@
 """Transcripts as Kaldi text, CTM, JSON and Praat TextGrids."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from asr.inference.results import Interval, Segment, Transcript
+from asr.errors import some
+from asr.inference.results import Alternative, Interval, Segment, Transcript
 from asr.language.lexicon import SILENCE
+from asr.system.rejection import OUT_OF_GRAMMAR
 
 
 def as_text(transcripts: Iterable[Transcript]) -> str:
@@ -19,7 +22,7 @@ def as_nbest(transcripts: Iterable[Transcript]) -> str:
         f"{done.id}{f'-{number:06d}' * (len(done.segments) > 1)}-{rank} {one.text}".rstrip()
         for done in transcripts
         for number, part in enumerate(done.segments, 1)
-        for rank, one in enumerate(part.alternatives, 1)
+        for rank, one in enumerate(part.alternatives or [Alternative("", 0.0)] * bool(part.rejected), 1)
     )
     return "".join(f"{line}\n" for line in lines)
 
@@ -42,18 +45,21 @@ def _ctm_source(done: Transcript) -> tuple[str, str]:
     return done.utterance.ctm_source or (done.recording, str((done.utterance.audio.channel or 0) + 1))
 
 
-def as_json(transcripts: Iterable[Transcript]) -> str:
+def as_json(transcripts: Iterable[Transcript], keywords: bool = False) -> str:
     def word(interval: Interval) -> dict[str, Any]:
         confidence = interval.confidence and round(interval.confidence, 4)
         return {"word": interval.text, "start": interval.start, "end": interval.end, "confidence": confidence}
 
     def segment(part: Segment) -> dict[str, Any]:
         fields = {"start": part.start, "end": part.end, "speaker": part.speaker, "text": part.text}
+        fields |= {"rejected": part.rejected} if part.rejected else {}
         return fields | ({"nbest": [one._asdict() for one in part.alternatives]} if part.alternatives else {})
 
     items = [
         {"id": done.id, "recording": done.recording, "text": done.text, "words": list(map(word, done.words))}
         | {"segments": list(map(segment, done.segments))}
+        | ({"rejected": done.rejected} if done.rejected else {})
+        | ({"keywords": list(map(word, done.keywords))} if keywords else {})
         | ({"error": done.problem} if done.problem else {})
         for done in transcripts
     ]
@@ -66,6 +72,37 @@ FORMATS: dict[str, Callable[[Iterable[Transcript]], str]] = {
     "ctm": as_ctm,
     "json": as_json,
 }
+
+
+def as_keywords(transcripts: Iterable[Transcript], form: str) -> str:
+    """As text, a line is `id start end score phrase`. A CTM file joins a phrase's words with underscores."""
+    if form == "json":
+        return as_json(transcripts, keywords=True)
+    if form == "text":
+        found = ((done.id, *one) for done in transcripts for one in done.keywords)
+        return "".join(
+            f"{id} {start:.3f} {end:.3f} {score:.3f} {text}\n" for id, text, start, end, score in found
+        )
+
+    def as_words(part: Segment) -> Segment:
+        return replace(part, words=tuple(k._replace(text=k.text.replace(" ", "_")) for k in part.keywords))
+
+    return FORMATS[form](
+        [replace(done, segments=tuple(map(as_words, done.segments))) for done in transcripts]
+    )
+
+
+def rejection_notes(transcripts: Iterable[Transcript]) -> Iterator[str]:
+    """For the formats that cannot mark a rejection. A long recording's wordless parts are left out."""
+    names: dict[str, list[str]] = {}
+    for done in transcripts:
+        if done.rejected:
+            names.setdefault(done.rejected, []).append(done.id)
+            continue
+        for part in (part for part in done.segments if part.rejected == OUT_OF_GRAMMAR):
+            names.setdefault(part.rejected, []).append(f"{done.id} at {part.start:.1f} s")
+    for reason, own in names.items():
+        yield f"{len(own)} rejected as {reason}: {some(own)}"
 
 
 def write_textgrid(path: Path, transcripts: Sequence[Transcript], seconds: float) -> None:

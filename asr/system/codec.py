@@ -43,7 +43,7 @@ CODEC: Codec = {
     "System": Record(
         System,
         "frontend lexicon text acoustic first_pass lm decode adapters parts fine_boundaries"
-        " speakers unaligned notes projection",
+        " speakers calibration unaligned notes projection",
     ),
     "Frontend": Record(Frontend, "rate audio=source filters steps speaker streams"),
     "Step": Record(Step, "stage params"),

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from asr.acoustic.gmm import Gmm
 from asr.acoustic.model import AcousticModel
-from asr.arrays import Params
+from asr.arrays import Array, Params
 from asr.errors import AsrError
 from asr.language.lexicon import Lexicon
 from asr.language.pipeline import TextPipeline
@@ -47,6 +47,9 @@ class DecodeOptions(Options):
     mbr: bool = Field(
         default=False, description="Give the words with the fewest expected errors, not the best path."
     )
+    reject: bool = Field(
+        default=True, description="Give no words for noise, or for speech that is outside a grammar."
+    )
     early_effort: float = Field(
         default=0.3, gt=0, le=1, description="Share of max_active for passes that only feed an adapter."
     )
@@ -81,6 +84,8 @@ class System(Summarised):
     """Arrays that training stages own, by stage name."""
     fine_boundaries: bool = False
     """Whether alignment refines its times. Models stored by 0.1 and 0.2 keep theirs, on the frame grid."""
+    calibration: Array | None = None
+    """Of confidences, fitted to held-out speech. None stands for the built-in coefficients."""
     speakers: Mapping[str, SpeakerState] = field(default_factory=dict)
     """The training speakers, by `Speaker.key`. This and the rest are not kept in the model file."""
     unaligned: tuple[str, ...] = ()

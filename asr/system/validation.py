@@ -10,6 +10,7 @@ from asr.acoustic.tying import Tying
 from asr.language.lexicon import GARBAGE, SILENCE, Lexicon, Pronunciation
 from asr.language.pipeline import TextPipeline
 from asr.language.word_graph import WordGraph
+from asr.search.lattice.words import CALIBRATION
 from asr.system.frame_map import FrameMap
 from asr.system.frames import Batch
 from asr.system.frontend import Frontend
@@ -38,6 +39,8 @@ def check_system(system: object) -> None:
     _require(isinstance(lexicon, Lexicon) and all(map(_is_sound, lexicon.pronunciations)), "lexicon")
     _require(isinstance(system.text, TextPipeline), "text pipeline")
     _require(isinstance(system.decode, DecodeOptions), "decode settings")
+    if system.calibration is not None:
+        _require(_reals(system.calibration) and system.calibration.shape == CALIBRATION.shape, "calibration")
     if system.lm is not None:
         _require(isinstance(system.lm, WordGraph) and len(system.lm.starts) == 1, "language model")
         system.lm.validate()

@@ -19,13 +19,14 @@ from asr.system.system import DecodeOptions
 def test_a_far_weight_is_found_with_one_decoding_of_most_speakers(demo_run, demo_data, monkeypatch, best):
     decoded = []
 
-    def planted(recogniser, speakers, context, language, lexicon, weights, penalties):
+    def planted(recogniser, speakers, context, language, lexicon, weights, penalties, heard):
         decoded.extend(speakers)
         return 100 * len(speakers) * (np.log2(weights / best)[:, None] ** 2 + (penalties - 1) ** 2)
 
     monkeypatch.setattr(tuning, "error_surface", planted)
     untuned = Recogniser(replace(demo_run.system, decode=DecodeOptions()), None)
-    assert tuning.tune(untuned, demo_data.speakers, None, None, None) == pytest.approx((best, 1), abs=0.02)
+    weights = tuning.tune(untuned, demo_data.speakers, None, None, None)[:2]
+    assert weights == pytest.approx((best, 1), abs=0.02)
     assert np.median([decoded.count(speaker) for speaker in demo_data.speakers]) == 1
 
 

@@ -84,7 +84,7 @@ def test_other_words_lexicons_and_language_models(model, spoken, tmp_path):
     phones = " ".join(model.system.lexicon.lookup(one.words[0])[0].phones)
     (tmp_path / "more.dic").write_text(f"Ñew {phones}\n", encoding="utf-8")
     phrase = " ".join(["Ñew", *one.words[1:]])
-    listed = model.using(words=[phrase, "yes"], lexicon=tmp_path / "more.dic")
+    listed = model.using(words=[phrase, "yes"], lexicon=tmp_path / "more.dic", reject=False)
     assert listed.transcribe(one.samples, model.rate).text == phrase
     (tmp_path / "g.jsgf").write_text("#JSGF V1.0; grammar g; public <a> = (yes | no)+;")
     assert set(model.using(lm=tmp_path / "g.jsgf").transcribe(one.samples, model.rate).text.split()) <= {
