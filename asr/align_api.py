@@ -1,6 +1,6 @@
 """`align`: from a corpus, with or without a model, to a folder of alignments."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from asr.corpus.read import read_corpus
 from asr.errors import AsrError
 from asr.inference.model import File, Model, load
 from asr.report.alignment_files import Summary, write_alignments
+from asr.report.tier_files import WRITERS
 from asr.runtime.out_folder import OutFolder
 from asr.runtime.reservation import reserved
 from asr.system.model_file import save_system
@@ -31,6 +32,8 @@ def align(
     out: File,
     model: Model | File | None = None,
     *,
+    format: str = "textgrid",
+    tiers: Sequence[str] | None = None,
     lexicon: File | None = None,
     language: str | None = None,
     g2p: bool | None = None,
@@ -50,6 +53,8 @@ def align(
     """
     if model is not None and (recipe is not None or overrides):
         raise AsrError("a recipe is for training a new model; give a model or a recipe, not both")
+    if format.lower() not in WRITERS:
+        raise AsrError(f"there is no format '{format}'; choose from: {', '.join(WRITERS)}")
     folder = Path(out)
     with reserved(folder):
         for plugin in plugins:
@@ -61,14 +66,19 @@ def align(
             ready = Model(model.system, jobs) if isinstance(model, Model) else load(model, jobs=jobs)
             ready = ready.using(lexicon=lexicon, language=language, g2p=g2p)
         utterances = read_corpus(
-            Path(corpus), part=part, channel=channel, allow_commands=allow_commands, need_text=False
+            Path(corpus),
+            part=part,
+            channel=channel,
+            tiers=tiers,
+            allow_commands=allow_commands,
+            need_text=False,
         )
         if model is None:
             from asr.config.schema import load_config
             from asr.experiment.aligner_training import train_aligner
             from asr.runtime.context import open_context
 
-            train = {"path": Path(corpus).absolute(), "part": part, "channel": channel}
+            train = {"path": Path(corpus).absolute(), "part": part, "channel": channel, "tiers": tiers}
             given = {
                 **{f"corpus.train.{key}": value for key, value in train.items()},
                 "lexicon.path": lexicon and Path(lexicon).absolute(),
@@ -81,7 +91,9 @@ def align(
                 ready = Model(train_aligner(config, context), jobs)
             with own.writing(MODEL) as path:
                 save_system(ready.system, path)
-        summary = write_alignments(ready.align_all(utterances), utterances, folder)
+        summary = write_alignments(
+            ready.align_all(utterances), utterances, folder, format.lower(), Path(corpus)
+        )
         if not summary.aligned and (folder / "fit.csv").exists():
             raise AsrError(
                 *dict.fromkeys(summary.problems), f"nothing was aligned, so {out} is left as it was"

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from asr.cli.options import AllowCommands, Channel, Corpus, ModelFile, Part, Plugins
+from asr.cli.options import AllowCommands, Channel, Corpus, ModelFile, Part, Plugins, Tiers
 from asr.errors import AsrError, at
 
 
@@ -19,6 +19,7 @@ def adapt(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file at --out.")] = False,
     part: Part = None,
     channel: Channel = None,
+    tiers: Tiers = None,
     plugins: Plugins = None,
     allow_commands: AllowCommands = False,
 ) -> None:
@@ -37,7 +38,12 @@ def adapt(
             raise AsrError(at(out, None, "exists already; choose another name, or add --overwrite"))
         system = load(model, plugins=plugins or ()).system
         utterances = read_corpus(
-            corpus, part=part, channel=channel, allow_commands=allow_commands, need_text=False
+            corpus,
+            part=part,
+            channel=channel,
+            tiers=tiers or None,
+            allow_commands=allow_commands,
+            need_text=False,
         )
         chosen = one_speaker(utterances, speaker)
         personal = personalise(system, chosen)

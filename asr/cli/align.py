@@ -1,5 +1,6 @@
 """`asr align`."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -15,9 +16,17 @@ from asr.cli.options import (
     Part,
     Plugins,
     Sets,
+    Tiers,
     UseG2p,
 )
 from asr.errors import AsrError, some
+
+
+class Form(StrEnum):
+    textgrid = "textgrid"
+    eaf = "eaf"
+    srt = "srt"
+    vtt = "vtt"
 
 
 def align(
@@ -28,6 +37,10 @@ def align(
         ),
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the TextGrids and tables go.")],
+    form: Annotated[
+        Form, typer.Option("--format", case_sensitive=False, help="Of the file for each recording.")
+    ] = Form.textgrid,
+    tiers: Tiers = None,
     lexicon: LexiconFile = None,
     language: Language = None,
     g2p: UseG2p = None,
@@ -58,6 +71,8 @@ def align(
             corpus,
             out,
             models[0] if models else None,
+            format=form.value,
+            tiers=tiers or None,
             lexicon=lexicon,
             language=language,
             g2p=g2p,
@@ -74,6 +89,9 @@ def align(
     print(f"Aligned {summary.aligned} of {done.transcripts} transcripts. Results are in {out}")
     if not models:
         print(f"The model is {out / align_api.MODEL}")
+    print(f"Review them in {out / 'report.html'}")
+    if summary.skipped:
+        print(f"{summary.skipped} words of the transcripts were not found in the audio; see skipped.csv")
     if summary.suspects:
         print(f"{summary.suspects} utterances may have a wrong transcript; they head {out / 'fit.csv'}")
     if guessed := list(dict.fromkeys(fold(p.word) for p in summary.guesses)):

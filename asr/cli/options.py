@@ -25,6 +25,12 @@ ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model.asr fi
 Corpus = Annotated[Path, typer.Argument(metavar="CORPUS", help="A corpus in any layout.")]
 Part = Annotated[str | None, typer.Option(metavar="NAME", help="Of a corpus with several, such as test.")]
 Channel = Annotated[int | None, typer.Option(min=0, metavar="N", help="From 0. Default: all, mixed down.")]
+Tiers = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--tier", metavar="NAME", help="A TextGrid or ELAN tier to read; repeat it, or use * as in 'tx@*'."
+    ),
+]
 LexiconFile = Annotated[
     Path | None, typer.Option("--lexicon", metavar="FILE", help="Pronunciations to add or replace.")
 ]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from asr.cli.options import Language, Plugins
+from asr.cli.options import Language, Plugins, Tiers
 from asr.errors import AsrError, some
 
 if TYPE_CHECKING:
@@ -51,7 +51,10 @@ Ids = Annotated[
 def score(
     ref: Reference,
     hyp: Annotated[
-        Path, typer.Argument(metavar="HYP", help="Hypotheses: Kaldi text, trn, CTM or plain lines.")
+        Path,
+        typer.Argument(
+            metavar="HYP", help="Hypotheses: Kaldi text, trn, CTM, plain lines, tiers or subtitles."
+        ),
     ],
     as_json: AsJson = False,
     weights: Weights = Costs.unit,
@@ -63,6 +66,7 @@ def score(
     model: TextModel = None,
     plugin: Plugins = None,
     ids: Ids = None,
+    tiers: Tiers = None,
     show_errors: Annotated[bool, typer.Option("--show-errors", help="Align each wrong utterance.")] = False,
     boundaries: Annotated[
         bool,
@@ -77,7 +81,7 @@ def score(
 ) -> None:
     """Word, character and sentence error rates of a hypothesis file, or the errors of its boundaries."""
     if boundaries:
-        of_words = utt2spk, fold, case_sensitive, verbatim, language, model, plugin, show_errors
+        of_words = utt2spk, fold, case_sensitive, verbatim, language, model, plugin, tiers, show_errors
         if any(of_words) or ids is not None or weights != Costs.unit:
             raise AsrError("--boundaries takes only --json, --word-tier and --phone-tier; remove the others")
         from asr.scoring.boundary_files import score_boundaries
@@ -91,7 +95,7 @@ def score(
     from asr.scoring.files import score_files
 
     (result,) = score_files(
-        references_at(ref),
+        references_at(ref, tiers or None),
         [hyp],
         utt2spk=utt2spk,
         weights=weights.value,
@@ -120,15 +124,20 @@ def score(
     print("\n\n".join("\n".join(lines) for lines in sections))
 
 
-def references_at(ref: Path) -> "Path | list[Utterance]":
-    """A manifest, or a folder with no `text` file, is read as a corpus."""
+def references_at(ref: Path, tiers: Sequence[str] | None = None) -> "Path | list[Utterance]":
+    """A manifest, or a folder with no `text` file, is read as a corpus. Annotation files need no audio."""
+    from asr.corpus.files import files_below, is_audio
+    from asr.scoring.annotated import annotation_files, read_annotated
+
+    if annotation_files(ref) and not (ref.is_dir() and any(map(is_audio, files_below(ref)))):
+        return read_annotated(ref, tiers)
     if ref.suffix.lower() not in (".csv", ".jsonl", ".json") and (
         not ref.is_dir() or (ref / "text").is_file()
     ):
         return ref
     from asr.corpus.read import read_corpus
 
-    utterances = read_corpus(ref)
+    utterances = read_corpus(ref, tiers=tiers)
     if lacking := [u.origin for u in utterances if u.words is None]:
         raise AsrError(f"{ref}: there is no transcript for {some(lacking)}; add one, or move the audio away")
     return utterances

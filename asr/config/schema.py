@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import Field, PlainSerializer, PlainValidator, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, field_validator, model_validator
 
 from asr.config.layers import Overrides, Source, as_list, assemble, read_layers, written_path
 from asr.config.merging import Raw
@@ -36,6 +36,11 @@ class SetConfig(Options):
     audio_root: Path | None = Field(default=None, description="Where relative audio paths begin.")
     channel: int | None = Field(
         default=None, ge=0, description="Counted from 0. Left out, channels are mixed down."
+    )
+    tiers: Annotated[tuple[str, ...], BeforeValidator(as_list)] | None = Field(
+        default=None,
+        min_length=1,
+        description="The TextGrid or ELAN tiers to read, with * for any text. Left out: those of speech.",
     )
     augment: Annotated[tuple[AugmentStage, ...], *_stage_list("augment")] = Field(
         default=(), description="Copies join a training set, and replace a dev or test set."

@@ -197,6 +197,7 @@ def _read_set(spec: SetConfig, role: str, named: _Named | None, context: RunCont
             part=part,
             audio_root=spec.audio_root,
             channel=spec.channel,
+            tiers=spec.tiers,
             allow_commands=context.allow_commands,
         )
 

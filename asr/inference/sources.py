@@ -25,8 +25,10 @@ def gather(
 
     A file that lists no corpus is taken for audio, whatever its name. `options` are those of `read_corpus`.
     """
+    options["tiers"] = options.get("tiers") or ()  # a recording is whole, even if a part of it is annotated
     distinct = list({path.resolve(): path for path in paths}.values())
     files = [path for path in distinct if not path.is_dir() and (is_audio(path) or not is_listing(path))]
+    files = [] if options["tiers"] else files
     names = [path.absolute().with_suffix("") if path.name else path for path in files]
     ids = ids_for(names if len(set(names)) == len(names) else [path.absolute() for path in files])
     loose = [

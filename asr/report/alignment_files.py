@@ -5,20 +5,31 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from asr.corpus.audio import open_audio
-from asr.corpus.utterance import AudioSource, Utterance
+from asr.corpus.utterance import Utterance
 from asr.corpus.write import kaldi_tables
 from asr.inference.results import Segment, Transcript
 from asr.language.lexicon import Pronunciation
 from asr.report.exports import csv_cell
 from asr.report.guess_file import write_guesses
-from asr.report.transcripts import as_ctm, write_textgrid
+from asr.report.interval_table import HEADER, interval_rows
+from asr.report.review import Review
+from asr.report.tier_files import WRITERS
+from asr.report.tiers import by_file, output_stems, speaker_name
+from asr.report.transcripts import as_ctm
 from asr.runtime.digest import digest
-from asr.runtime.file_names import file_stems
 from asr.runtime.out_folder import OutFolder
 from asr.segmentation.recordings import LONGEST_WHOLE
 
-TABLES = ("words.ctm", "phones.ctm", "fit.csv", "missing_words.txt")
+TABLES = (
+    "words.ctm",
+    "phones.ctm",
+    "fit.csv",
+    "intervals.csv",
+    "skipped.csv",
+    "missing_words.txt",
+    "report.html",
+)
+_SKIPPED = "file,start,end,speaker,text"
 _FIT = "id,recording,start,end,flag,log_likelihood,gap,worst_gap,worst_time,worst_word,missing,text,misfit"
 
 
@@ -26,41 +37,58 @@ _FIT = "id,recording,start,end,flag,log_likelihood,gap,worst_gap,worst_time,wors
 class Summary:
     aligned: int = 0
     suspects: int = 0
+    skipped: int = 0
+    """Words of the transcripts that were not found in the audio."""
     problems: list[str] = field(default_factory=list)
     missing: Counter[str] = field(default_factory=Counter)
     guesses: list[Pronunciation] = field(default_factory=list)
 
 
 def write_alignments(
-    transcripts: Iterator[Transcript], utterances: Sequence[Utterance], folder: Path
+    transcripts: Iterator[Transcript],
+    utterances: Sequence[Utterance],
+    folder: Path,
+    form: str = "textgrid",
+    corpus: Path | None = None,
 ) -> Summary:
-    """Each recording's results are let go as soon as its utterances are done, which bounds memory."""
-    expected = Counter(u.recording or u.id for u in utterances)
+    """Each recording's results are let go as soon as its utterances are done, which bounds memory.
+
+    `form` is a key of `WRITERS`. Its files have the names and folders that the audio has in `corpus`.
+    """
     # Only an earlier alignment of the same recordings is cleared away.
-    out, summary = OutFolder(folder, f"align-{digest(sorted(expected))}"), Summary()
-    grids = {name: f"{stem}.TextGrid" for name, stem in file_stems(expected).items()}
-    out.claim([*TABLES, *grids.values()])
-    words, phones, rows, parts, any_cut = {}, {}, [], list[Utterance](), False
-    for name, group in _by_recording(transcripts, expected):
-        if any(done.words or not done.problem for done in group):
-            with out.writing(grids[name]) as path:
-                write_textgrid(path, group, _length(group))
-        source = group[0].utterance.ctm_source or (name, "")
-        words[*source, name], phones[*source, name] = as_ctm(group), as_ctm(group, phones=True)
-        for done in group:
+    recordings = sorted({u.recording or u.id for u in utterances})
+    out, summary, review = OutFolder(folder, f"align-{digest(recordings)}"), Summary(), Review()
+    (suffix, write), stems = WRITERS[form], output_stems(utterances, corpus)
+    out.claim([*TABLES, *(stem + suffix for stem in stems.values())])
+    words, phones, intervals, rows, parts, any_cut = {}, {}, {}, [], list[Utterance](), False
+    for results in by_file(transcripts, utterances):
+        file, lines = stems[results.key], list[str]()
+        if not results.failed:
+            out.write_text(file + suffix, write(results, (folder / file).parent))
+        for source, group in _by_ctm_source(results.transcripts).items():
+            words[*source, file], phones[*source, file] = as_ctm(group), as_ctm(group, phones=True)
+        for done in results.transcripts:
             own = list(_numbered(done))
+            for key, part in own:
+                review.add(file, speaker := speaker_name(done, part), done.utterance, part)
+                lines += interval_rows(file, speaker, key, part)
             rows += [_fit_row(key, done, part) for key, part in own]
             parts += [_as_utterance(key, done, part) for key, part in own if _is_trusted(part)]
             any_cut |= done.utterance.seconds > LONGEST_WHOLE
             summary.aligned += not done.problem
-            summary.suspects += sum(bool(part.fit and part.fit.suspect) for _, part in own)
             summary.problems += [done.problem] if done.problem else []
             summary.missing.update(done.missing)
             summary.guesses += done.guesses
-    for name, lines in (("words.ctm", words), ("phones.ctm", phones)):
-        out.write_text(name, "".join(lines[key] for key in sorted(lines)))
+        intervals[file] = "".join(lines)
+    summary.suspects, summary.skipped = review.suspects, review.skipped_words
+    for name, texts in (("words.ctm", words), ("phones.ctm", phones)):
+        out.write_text(name, "".join(texts[key] for key in sorted(texts)))
     out.write_text("fit.csv", "".join(f"{line}\n" for line in [_FIT, *(row for _, row in sorted(rows))]))
+    out.write_text("intervals.csv", _printable(HEADER + "".join(intervals[key] for key in sorted(intervals))))
+    skipped = [_SKIPPED, *(",".join(map(csv_cell, row)) for row in sorted(review.skipped))]
+    out.write_text("skipped.csv", _printable("".join(f"{line}\n" for line in skipped)))
     out.write_text("missing_words.txt", "".join(f"{w} {n}\n" for w, n in summary.missing.most_common()))
+    out.write_text("report.html", _printable(review.page(summary.missing, summary.guesses, summary.problems)))
     for name, text in kaldi_tables(parts).items() if any_cut else ():
         out.write_text(f"corpus/{name}", text)
     out.remove_stale()
@@ -68,23 +96,15 @@ def write_alignments(
     return summary
 
 
-def _by_recording(
-    transcripts: Iterable[Transcript], expected: Counter[str]
-) -> Iterator[tuple[str, list[Transcript]]]:
-    waiting = defaultdict[str, list[Transcript]](list)
+def _printable(text: str) -> str:
+    return text.encode(errors="replace").decode()  # a file's name may not be text
+
+
+def _by_ctm_source(transcripts: Iterable[Transcript]) -> dict[tuple[str, str], list[Transcript]]:
+    groups = defaultdict(list)
     for done in transcripts:
-        waiting[done.recording].append(done)
-        if len(waiting[done.recording]) == expected[done.recording]:
-            yield done.recording, waiting.pop(done.recording)
-
-
-def _length(group: Sequence[Transcript]) -> float:
-    """Of the whole recording, so that Praat opens the sound and the grid together."""
-    usable = [done.utterance for done in group if done.segments]
-    if usable[0].audio.path is None:
-        return max(u.audio.start + u.seconds for u in usable)
-    header = open_audio(AudioSource(usable[0].audio.path), None).header
-    return header.frames / header.rate
+        groups[done.utterance.ctm_source or (done.recording, "")].append(done)
+    return groups
 
 
 def _numbered(done: Transcript) -> Iterator[tuple[str, Segment]]:

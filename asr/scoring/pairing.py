@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from asr.errors import AsrError, at
 from asr.scoring import timed
+from asr.scoring.annotated import annotation_files, read_annotated, whole_recordings
 from asr.scoring.parallel import first_words_are_ids, read_parallel, starts_with_ids
 from asr.scoring.transcripts import Lines, check_shared_ids, content, is_trn, text_file, transcripts_of
 
@@ -55,7 +56,13 @@ def read_paired(
     reference: "Path | Sequence[Utterance]", hypotheses: Sequence[Path], ids: bool | None, verbatim: bool
 ) -> Paired:
     """`ids` says whether lines of text start with an utterance id. With None, the files show it."""
+    if isinstance(reference, Path) and annotation_files(reference):
+        reference = read_annotated(reference)
+    if any(map(annotation_files, hypotheses)):
+        return _by_recording(reference, hypotheses, verbatim)
     hyps = list(map(_File.at, hypotheses))
+    if not isinstance(reference, Path) and _are_whole(hyps, reference, verbatim):
+        return _by_recording(reference, hypotheses, verbatim)
     segments: dict[str, timed.Span] = {}
     speakers = None
     if not isinstance(reference, Path):
@@ -78,6 +85,34 @@ def read_paired(
     for hyp, words in zip(hyps, found, strict=True):
         check_shared_ids(hyp.path, words, references)
     return Paired(references, found, speakers)
+
+
+def _are_whole(hyps: Sequence[_File], reference: "Sequence[Utterance]", verbatim: bool) -> bool:
+    """Whether the hypotheses are of whole recordings, where the references are of their segments."""
+    cut = {u.recording for u in reference} - {u.id for u in reference} - {None}
+    if not cut:
+        return False
+    names = {name for hyp in hyps if not hyp.is_timed for name in hyp.words(verbatim)}
+    return not cut.isdisjoint(names)
+
+
+def _by_recording(reference: "Path | Sequence[Utterance]", hyps: Sequence[Path], verbatim: bool) -> Paired:
+    """Cues and intervals are cut at other places than the reference's, so recordings are scored whole."""
+
+    def words(path: Path) -> Words:
+        return (
+            whole_recordings(read_annotated(path))
+            if annotation_files(path)
+            else _File.at(path).words(verbatim)
+        )
+
+    references = words(reference) if isinstance(reference, Path) else whole_recordings(reference)
+    found = list(map(words, hyps))
+    for place, path in enumerate(hyps):
+        if len(references) == 1 and path.is_file() and annotation_files(path):  # whatever the file is called
+            found[place] = dict.fromkeys(references, next(iter(found[place].values()), ()))
+        check_shared_ids(path, found[place], references)
+    return Paired(references, found)
 
 
 def _span_of(u: "Utterance") -> timed.Span:

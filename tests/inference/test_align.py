@@ -11,7 +11,7 @@ from praatio import textgrid
 import asr
 from asr.corpus.read import read_corpus
 from asr.report.alignment_files import write_alignments
-from asr.report.transcripts import as_ctm, write_textgrid
+from asr.report.transcripts import as_ctm
 
 
 def inside(words, spans):
@@ -103,13 +103,6 @@ def test_a_corrected_textgrid_is_not_overwritten(model, demo_test, tmp_path):
     with pytest.raises(asr.AsrError, match="edited"):
         write_alignments(model.align_all(utterances), utterances, tmp_path / "out")
     assert grid.parent.name == "out" and grid.read_text() == "corrected"
-
-
-def test_overlapping_utterances_get_their_own_tiers(model, spoken, tmp_path):
-    both = [model.align(u.samples, u.words, model.rate) for u in spoken[:2]]
-    write_textgrid(tmp_path / "x.TextGrid", both, 5.0)
-    grid = textgrid.openTextgrid(str(tmp_path / "x.TextGrid"), includeEmptyIntervals=False)
-    assert grid.tierNames == ("words", "phones", "words 2", "phones 2")
 
 
 @pytest.mark.skipif(not shutil.which("sctk"), reason="sclite is not installed")

@@ -67,12 +67,12 @@ def speech_tiers(path: Path, tiers: Sequence[Tier], wanted: Sequence[str] | None
         return [tier for tier in tiers if any(matches(tier, pattern) for pattern in wanted)]
     spoken = [tier for tier in tiers if role_of(tier) in ("text", "unknown")]
     parents = {tier.name: tier.parent for tier in tiers}
-    names = {tier.name for tier in spoken}
+    words = [tier for tier in tiers if role_of(tier) == "words"]
+    names = {tier.name for tier in spoken + words}
     spoken = [tier for tier in spoken if names.isdisjoint(_ancestors(tier, parents))]
     for upper, lower in combinations(list(spoken), 2):
         if upper in spoken and lower in spoken and _are_twins(upper, lower):
             spoken.remove(_commentary(path, upper, lower))
-    words = [tier for tier in tiers if role_of(tier) == "words"]
     return spoken + [tier for tier in words if not any(_covers(other, tier) for other in spoken)]
 
 
