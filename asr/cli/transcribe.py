@@ -18,6 +18,7 @@ from asr.cli.options import (
     ModelFile,
     Part,
     Plugins,
+    Tiers,
     UseG2p,
 )
 from asr.errors import AsrError
@@ -29,9 +30,15 @@ class Form(StrEnum):
     text = "text"
     ctm = "ctm"
     json = "json"
+    textgrid = "textgrid"
+    eaf = "eaf"
+    srt = "srt"
+    vtt = "vtt"
 
 
-BY_SUFFIX = {".txt": Form.text, ".ctm": Form.ctm, ".json": Form.json}
+BY_SUFFIX = {".txt": Form.text, ".ctm": Form.ctm, ".json": Form.json} | {
+    f".{form}": form for form in (Form.textgrid, Form.eaf, Form.srt, Form.vtt)
+}
 """The formats that --out may name. The suffix of any other format is refused."""
 
 
@@ -39,9 +46,16 @@ def transcribe(
     model: ModelFile,
     audio: Annotated[list[Path], typer.Argument(help="Audio files, folders of them, or corpora.")],
     form: Annotated[
-        Form | None, typer.Option("--format", help="Default: that of --out's suffix, or else text.")
+        Form | None,
+        typer.Option("--format", case_sensitive=False, help="Default: that of --out's suffix, or else text."),
     ] = None,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: standard output.")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Default: standard output. With --format textgrid, eaf, srt or vtt it may be a folder.",
+        ),
+    ] = None,
     lm: Annotated[
         Path | None, typer.Option("--lm", "--grammar", metavar="FILE", help="An ARPA model or JSGF grammar.")
     ] = None,
@@ -73,6 +87,7 @@ def transcribe(
     ] = None,
     part: Part = None,
     channel: Channel = None,
+    tiers: Tiers = None,
     plugins: Plugins = None,
     jobs: Jobs = None,
     allow_commands: AllowCommands = False,
@@ -84,22 +99,29 @@ def transcribe(
     from asr.inference.swapping import word_graph_of
     from asr.inference.transcriber import Wanted
     from asr.report.lattice_files import saving_lattices
+    from asr.report.tier_files import WRITERS
+    from asr.report.tiered_transcripts import RecordingFiles, check_one_recording, one_recording
     from asr.report.transcripts import FORMATS, as_keywords, rejection_notes
     from asr.runtime import progress
     from asr.runtime.out_folder import OutFolder
     from asr.runtime.reservation import reserved
     from asr.runtime.suffixes import check_suffix
 
+    folder = None
     if out:
-        check_suffix(out, BY_SUFFIX)
+        check_suffix(out, BY_SUFFIX, or_folder=form in WRITERS)
+        if form in WRITERS and (out.is_dir() or out.suffix.lower() not in BY_SUFFIX):
+            folder, out = out, None
     form = form or BY_SUFFIX.get(out.suffix.lower() if out else "", Form.text)
     if nbest and form == Form.ctm:
         raise AsrError("a CTM file holds one hypothesis; use --nbest with the text or json format")
+    if (nbest or keywords) and form in WRITERS:
+        raise AsrError(f"--nbest and --keywords cannot be written as {form}; use the text or json format")
     if min_score is not None and not keywords:
         raise AsrError("--min-score is for --keywords; give a file of phrases")
     if nbest and keywords and form != Form.json:
         raise AsrError("only JSON holds both keywords and N-best lists; add --format json")
-    with progress.shown(), reserved(out, is_file=True), reserved(lattices):
+    with progress.shown(), reserved(out, is_file=True), reserved(folder), reserved(lattices):
         if out:
             OutFolder(out.parent, "transcribe").claim([out.name])
         ready = load(model, plugins=plugins or (), jobs=jobs).using(
@@ -114,7 +136,11 @@ def transcribe(
         if keywords:
             least = LEAST_SCORE if min_score is None else min_score
             wanted = replace(wanted, keywords=Keywords.of(ready.system, keywords, least))
-        utterances, problems = gather(audio, channel, part=part, allow_commands=allow_commands)
+        utterances, problems = gather(audio, channel, part=part, tiers=tiers, allow_commands=allow_commands)
+        if folder:
+            files = RecordingFiles(utterances, form, folder, audio[0])
+        elif form in WRITERS:
+            check_one_recording(utterances, form)
         results = ready.transcribe_all(utterances, wanted)
         if lattices:
             results = saving_lattices(results, utterances, lattices, ready.system.frontend.info.hop_seconds)
@@ -123,13 +149,21 @@ def transcribe(
         problems = list(dict.fromkeys([*problems, *(done.problem for done in transcripts if done.problem)]))
         for note in rejection_notes(transcripts):
             log.warning("%s%s", note, "; --no-reject gives the nearest words" * ready.system.decode.reject)
-        if keywords:
+        if folder:
+            files.write(transcripts)
+            text = ""
+        elif form in WRITERS:
+            text = one_recording(transcripts, form, out.parent if out else Path())
+        elif keywords:
             text = as_keywords(transcripts, form)
         else:
             text = FORMATS["nbest" if nbest and form == Form.text else form](transcripts)
         text = text.encode(errors="replace").decode()  # a message may quote a file name that is not text
         if out:
-            if out.exists() and all(done.problem and not done.words for done in transcripts):
+            failed = all(done.problem and not done.words for done in transcripts)
+            if failed and form in WRITERS:
+                raise AsrError(*problems)
+            if failed and out.exists():
                 raise AsrError(*problems, f"nothing was transcribed, so {out} is left as it was")
             OutFolder(out.parent, "transcribe").write_text(out.name, text)
     if not out:

@@ -14,6 +14,7 @@ MOST_MISSING = 0.25
 
 def with_fits(aligned: Sequence[tuple[Segment, Gaps | None]]) -> list[Segment]:
     """A segment that has no path has no gaps, and gets no fit."""
+    aligned = [(replace(part, gaps=gaps), gaps) for part, gaps in aligned]
     flags = iter(suspects([gaps for _, gaps in aligned if gaps]))
 
     def fit_of(gaps: Gaps, origin: float) -> Fit:

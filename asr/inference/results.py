@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from asr.system.rejection import NO_SPEECH
 
 if TYPE_CHECKING:
+    from asr.acoustic.misfit import Gaps
     from asr.acoustic.tying import Tying
     from asr.arrays import Array
     from asr.corpus.utterance import Utterance
@@ -66,6 +67,8 @@ class Segment:
     """G2P's pronunciations of the words that the lexicon lacks."""
     states: Array | None = field(default=None, compare=False, repr=False)
     """Of an alignment: the tied state of each frame."""
+    gaps: Gaps | None = field(default=None, compare=False, repr=False)
+    """Of an alignment: how well each frame fits."""
     speaker_state: SpeakerState | None = field(default=None, compare=False, repr=False)
     """Of an alignment: the warp and the transforms that its speaker was given."""
     rejected: str = ""

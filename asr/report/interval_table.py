@@ -11,8 +11,12 @@ HEADER = "file,speaker,utterance,level,label,start,end,duration,word,word_number
 
 
 def misfit_of(interval: Interval, part: Segment) -> float | None:
-    """That of its segment."""
-    return part.fit.misfit if part.fit else None
+    """0 if its aligned states are the best ones, and 1 if they are no better than chance."""
+    if (gaps := part.gaps) is None:
+        return None
+    first, stop = (round((time - part.start) / gaps.hop) for time in (interval.start, interval.end))
+    frames = slice(max(first, 0), max(stop, first + 1, 0))
+    return float(gaps.gap[frames].mean()) / gaps.chance if gaps.speech[frames].any() else None
 
 
 def interval_rows(file: str, speaker: str, key: str, part: Segment) -> Iterator[str]:

@@ -1,14 +1,12 @@
-"""Transcripts as Kaldi text, CTM, JSON and Praat TextGrids."""
+"""Transcripts as Kaldi text, CTM and JSON."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from asr.errors import some
 from asr.inference.results import Alternative, Interval, Segment, Transcript
-from asr.language.lexicon import SILENCE
 from asr.system.rejection import OUT_OF_GRAMMAR
 
 
@@ -103,25 +101,3 @@ def rejection_notes(transcripts: Iterable[Transcript]) -> Iterator[str]:
             names.setdefault(part.rejected, []).append(f"{done.id} at {part.start:.1f} s")
     for reason, own in names.items():
         yield f"{len(own)} rejected as {reason}: {some(own)}"
-
-
-def write_textgrid(path: Path, transcripts: Sequence[Transcript], seconds: float) -> None:
-    """Of one recording. Utterances that overlap go on further tiers, named `words 2` and so on."""
-    from praatio import textgrid
-
-    lanes: list[list[Segment]] = [[]]
-    segments = [segment for done in transcripts for segment in done.segments if segment.words]
-    for segment in sorted(segments, key=lambda segment: segment.words[0].start):
-        free = (lane for lane in lanes if not lane or lane[-1].words[-1].end <= segment.words[0].start)
-        if (lane := next(free, None)) is None:
-            lanes.append(lane := [])
-        lane.append(segment)
-    end = max([seconds, *(segment.words[-1].end for segment in segments)])
-    grid = textgrid.Textgrid(0, end)
-    for number, lane in enumerate(lanes, 1):
-        for name in ("words", "phones"):
-            entries = [
-                (i.start, i.end, i.text) for part in lane for i in getattr(part, name) if i.text != SILENCE
-            ]
-            grid.addTier(textgrid.IntervalTier(name if number == 1 else f"{name} {number}", entries, 0, end))
-    grid.save(str(path), "long_textgrid", includeBlankSpaces=True)

@@ -1,6 +1,7 @@
 """What we write is read back by other programs' readers."""
 
 import csv
+import json
 import shutil
 import subprocess
 from dataclasses import replace
@@ -129,3 +130,17 @@ def test_tiers_are_chosen_in_a_config(small_config, talk):
     assert config.corpus.train.tiers == ("Ann",)
     with pytest.raises(asr.AsrError, match="named 'Anne'"):
         asr.run(small_config | {"corpus": {"train": {"path": talk[0], "tiers": ["Anne"]}, "test": talk[0]}})
+
+
+def test_transcripts_in_every_format_score_alike(cli, model_file, talk, tmp_path):
+    corpus, tiers = talk
+    scores = []
+    for out in ("x.txt", "x.TextGrid", "x.eaf", "x.srt", "x.vtt", "folder"):
+        form = ["--format", "srt"] * (out == "folder")
+        assert cli("transcribe", model_file, corpus, "--out", tmp_path / out, *form).returncode == 0
+        scores.append(json.loads(cli("score", corpus, tmp_path / out, "--json").stdout))
+    assert (tmp_path / "folder/day 1/take 1.srt").is_file()
+    assert {score["words"] for score in scores} == {len(said(tiers["Ann"] + tiers["Bö"]).split())}
+    assert len({score["wer"] for score in scores}) == 1
+    shutil.copy(corpus / "day 1/take 1.wav", corpus / "other.wav")
+    assert "holds one recording" in cli("transcribe", model_file, corpus, "--out", tmp_path / "y.srt").stderr
