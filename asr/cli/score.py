@@ -128,9 +128,12 @@ def references_at(ref: Path, tiers: Sequence[str] | None = None) -> "Path | list
     """A manifest, or a folder with no `text` file, is read as a corpus. Annotation files need no audio."""
     from asr.corpus.files import files_below, is_audio
     from asr.scoring.annotated import annotation_files, read_annotated
+    from asr.scoring.tables import is_bare_table
 
     if annotation_files(ref) and not (ref.is_dir() and any(map(is_audio, files_below(ref)))):
         return read_annotated(ref, tiers)
+    if is_bare_table(ref):
+        return ref
     if ref.suffix.lower() not in (".csv", ".jsonl", ".json") and (
         not ref.is_dir() or (ref / "text").is_file()
     ):

@@ -84,7 +84,7 @@ def _rows(path: Path, reading: Reading) -> Iterator[tuple[str, Row]]:
     columns = _columns(header, f"{path}:{skipped + 1}", reading)
     width = max(index for index, name in enumerate(header) if name) + 1
     rows = []
-    for number, cells in _records(path, lines, skipped + 1, delimiter):
+    for number, cells in table_records(path, lines, skipped + 1, delimiter):
         if not any(cells) or cells == header:
             continue
         row = {column: cells[index] if index < len(cells) else "" for column, index in columns.items()}
@@ -106,7 +106,7 @@ def _rows(path: Path, reading: Reading) -> Iterator[tuple[str, Row]]:
         yield origin, row
 
 
-def _records(path: Path, lines: list[str], skip: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def table_records(path: Path, lines: list[str], skip: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     if delimiter == "\t" and len({line.count("\t") for line in lines[skip - 1 :] if line.strip()}) == 1:
         # No cell spans a tab or a line, so a stray quote is text, as it is in Common Voice.
         for number, line in enumerate(lines[skip:], skip + 1):

@@ -9,6 +9,7 @@ from asr.errors import AsrError, at
 from asr.scoring import timed
 from asr.scoring.annotated import annotation_files, read_annotated, whole_recordings
 from asr.scoring.parallel import first_words_are_ids, read_parallel, starts_with_ids
+from asr.scoring.tables import table_lines
 from asr.scoring.transcripts import Lines, check_shared_ids, content, is_trn, text_file, transcripts_of
 
 if TYPE_CHECKING:
@@ -29,10 +30,12 @@ class _File(NamedTuple):
     path: Path
     lines: Lines
     format: str
-    """stm, ctm, trn or text."""
+    """stm, ctm, trn, table or text."""
 
     @classmethod
-    def at(cls, path: Path) -> "_File":
+    def at(cls, path: Path, *, hypotheses: bool = True) -> "_File":
+        if (rows := table_lines(path, hypotheses=hypotheses)) is not None:
+            return cls(path, rows, "table")
         lines = content(path := text_file(path))
         return cls(path, lines, timed.timed_format(path, lines) or ("trn" if is_trn(path, lines) else "text"))
 
@@ -70,7 +73,7 @@ def read_paired(
         if any(u.speaker for u in reference):
             speakers = {u.id: u.speaker or u.id for u in reference}
         segments = {u.id: _span_of(u) for u in reference if u.recording}
-    elif (ref := _File.at(reference)).is_timed and all(hyp.is_timed for hyp in hyps):
+    elif (ref := _File.at(reference, hypotheses=False)).is_timed and all(hyp.is_timed for hyp in hyps):
         segments = timed.named(ref.spans() if ref.format == "stm" else timed.whole_tracks(ref.spans()))
         references = {id: segment.words for id, segment in segments.items() if segment.scored}
         speakers = {id: segments[id].speaker for id in references} if ref.format == "stm" else None
@@ -99,14 +102,14 @@ def _are_whole(hyps: Sequence[_File], reference: "Sequence[Utterance]", verbatim
 def _by_recording(reference: "Path | Sequence[Utterance]", hyps: Sequence[Path], verbatim: bool) -> Paired:
     """Cues and intervals are cut at other places than the reference's, so recordings are scored whole."""
 
-    def words(path: Path) -> Words:
+    def words(path: Path, hypotheses: bool = True) -> Words:
         return (
             whole_recordings(read_annotated(path))
             if annotation_files(path)
-            else _File.at(path).words(verbatim)
+            else _File.at(path, hypotheses=hypotheses).words(verbatim)
         )
 
-    references = words(reference) if isinstance(reference, Path) else whole_recordings(reference)
+    references = words(reference, False) if isinstance(reference, Path) else whole_recordings(reference)
     found = list(map(words, hyps))
     for place, path in enumerate(hyps):
         if len(references) == 1 and path.is_file() and annotation_files(path):  # whatever the file is called
