@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -32,7 +33,7 @@ def enrol(
             return replace(before, system=adapted)
         heard = recogniser.decode(adapted, speech.select(unknown)).alignment.transcripts() if unknown else []
         words = [tuple(own or ()) for own in (transcripts | dict(zip(unknown, heard, strict=True))).values()]
-        lexicon = system.lexicon_for(word for sentence in words for word in sentence)
+        lexicon = system.text.lexicon_for(chain.from_iterable(words), system.lexicon, speech.store)
         graph = transcript_graph(words, lexicon, system.model.tying)
         alignment = force(graph, adapted.model_in_use, own.features(adapted.frontend))
         times = np.arange(len(alignment.pdf)) * system.frontend.info.hop_seconds

@@ -7,6 +7,7 @@ import numpy as np
 
 from asr.acoustic.tying import GARBAGE_ID
 from asr.experiment.results import RunResult, SetResult
+from asr.language.lexicon import Lexicon
 from asr.runtime.digest import digest, source_digest
 from asr.scoring.phone_confusions import (
     NOTHING,
@@ -44,10 +45,12 @@ def count_outcomes(system: System, key: str, data: Dataset, result: SetResult) -
         for speaker in data.speakers
     ]
 
-    def count(job: tuple[Speaker, list]) -> list[tuple[str, list[tuple[str, str, int]]]]:
-        speaker, own = job
+    def count(job: tuple[Speaker, list, Lexicon]) -> list[tuple[str, list[tuple[str, str, int]]]]:
+        speaker, own, lexicon = job
         batch = Speech(speaker, store).features(aligner.frontend)
-        said, heard = (_timed_phones(aligner, batch, [pair[side] or () for pair in own]) for side in (0, 1))
+        said, heard = (
+            _timed_phones(aligner, lexicon, batch, [pair[side] or () for pair in own]) for side in (0, 1)
+        )
         return [
             (u.id, [(*outcome, times) for outcome, times in outcomes_by_time(a, b).items()])
             for u, a, b in zip(speaker.utterances, said, heard, strict=True)
@@ -55,16 +58,21 @@ def count_outcomes(system: System, key: str, data: Dataset, result: SetResult) -
         ]
 
     def compute() -> list:
-        jobs = list(zip(data.speakers, texts, strict=True))
+        jobs = []
+        for speaker, own in zip(data.speakers, texts, strict=True):
+            words = (word for pair in own for side in pair for word in side or ())
+            jobs.append((speaker, own, system.text.lexicon_for(words, system.lexicon, store)))
         return [row for rows in data.context.pool.map(count, jobs) for row in rows]
 
     rows = store.fetch(digest("outcomes", key, data.key, texts, source_digest(__name__)), compute)
     return {id: Counter({(said, heard): times for said, heard, times in counts}) for id, counts in rows}
 
 
-def _timed_phones(system: System, batch: Batch, transcripts: list[tuple[str, ...]]) -> list[TimedPhones]:
+def _timed_phones(
+    system: System, lexicon: Lexicon, batch: Batch, transcripts: list[tuple[str, ...]]
+) -> list[TimedPhones]:
     """An utterance with no path has none. Silence, and a word with no pronunciation, count as pauses."""
-    tying, lexicon = system.model.tying, system.lexicon_for(word for words in transcripts for word in words)
+    tying = system.model.tying
     spans = force(transcript_graph(transcripts, lexicon, tying), system.model, batch).phones(tying)
     names = [tying.phones[label] if label > GARBAGE_ID else NOTHING for label in spans.label.tolist()]
     edges = np.searchsorted(spans.utterance, np.arange(len(transcripts) + 1))

@@ -64,9 +64,9 @@ class TextPipeline:
             return self.normaliser(lexicon).tokens(typed)
         return [Token(text, word) for text in Verbatim().spoken(typed) if (word := self._word(text, lexicon))]
 
-    def pronounce(self, word: str, lexicon: Lexicon) -> tuple[Pronunciation, ...]:
+    def pronounce(self, word: str, lexicon: Lexicon, store: Store | None = None) -> tuple[Pronunciation, ...]:
         """The lexicon's pronunciations of a word, or else the pipeline's own. Empty if neither has one."""
-        return self.look_up(word, lexicon) or self.guesses([word], lexicon)
+        return self.look_up(word, lexicon) or self.guesses([word], lexicon, store)
 
     def look_up(self, word: str, lexicon: Lexicon) -> tuple[Pronunciation, ...]:
         """As `pronounce`, but with no new guess."""
@@ -96,9 +96,9 @@ class TextPipeline:
         missing = _distinct(word for word in words if not self.look_up(word, lexicon))
         return tuple(p for word in missing for p in guessed(word, lexicon, store))
 
-    def lexicon_for(self, words: Iterable[str], lexicon: Lexicon) -> Lexicon:
+    def lexicon_for(self, words: Iterable[str], lexicon: Lexicon, store: Store | None = None) -> Lexicon:
         """A lexicon of these words alone, as `pronounce` gives them. The first spelling of each is kept."""
-        return Lexicon(tuple(p for word in _distinct(words) for p in self.pronounce(word, lexicon)))
+        return Lexicon(tuple(p for word in _distinct(words) for p in self.pronounce(word, lexicon, store)))
 
     def is_pronounced(self, word: str, lexicon: Lexicon, phones: Iterable[str]) -> bool:
         """Whether it can be said with these phones. Noises such as [laughter] need no pronunciation."""

@@ -120,7 +120,7 @@ class Recogniser:
             beam, graph = options.search(keep, early=number < last_whole), self.graph
             if self.judge.grammar:  # pruning may leave no path that ends a sentence
                 beam = replace(beam, retries=1)
-            if before is None and last and not keep and part.has_store:
+            if before is None and last and not keep and part.store:
                 return self._cached_first_pass(part, beam)
             if before and number > last_whole:
                 graph, first = before.lattice_graph, before.speech.places.index(part.places[0])

@@ -96,8 +96,8 @@ class Speech:
         return len(self.places)
 
     @property
-    def has_store(self) -> bool:
-        return self._store is not None
+    def store(self) -> Store | None:
+        return self._store
 
     def select(self, utterances: Sequence[int]) -> "Speech":
         """Some of the utterances. They are still normalised with the statistics of the whole speaker."""

@@ -1,11 +1,16 @@
 import csv
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import asr
+from asr.experiment.set_confusions import count_outcomes
+from asr.language.g2p import learning
+from asr.runtime.context import open_context
 from asr.scoring.phone_confusions import TimedPhones, outcomes_by_edits, outcomes_by_time, total
+from asr.system.dataset import Dataset
 
 
 def timed(text):
@@ -50,3 +55,15 @@ def test_a_run_reports_the_phones_of_its_wrong_words(small_config, demo_run, tmp
     swaps = sum(times for (a, b), times in total([result.phone_outcomes]).items() if b and a != b)
     assert sum(int(row["a_as_b"]) + int(row["b_as_a"]) for row in rows) == swaps > 0
     assert "Most confused phones in test" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_without_the_cache_guesses_at_test_words_stay_out_of_it(demo_run, tmp_path, monkeypatch):
+    monkeypatch.setattr(learning, "SMALL", 0)
+    monkeypatch.setattr(learning, "_recent", {})
+    monkeypatch.setenv("ASR_CACHE", str(tmp_path))
+    result = demo_run.sets["test"]
+    utterance = replace(result.utterances[0], words=("nonesense",))
+    with open_context(1, cache=False) as context:
+        assert count_outcomes(demo_run.system, "key", Dataset.of([utterance], context), result)
+    assert learning._recent
+    assert not list(tmp_path.rglob("*.entry"))
