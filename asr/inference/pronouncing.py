@@ -1,5 +1,6 @@
 """Pronouncing a list of words by a lexicon or a model, and by G2P where that lacks them."""
 
+import re
 import zipfile
 from collections.abc import Iterable
 from os import PathLike
@@ -56,9 +57,15 @@ def _read_source(path: Path, keep_stress: bool, plugins: Iterable[File]) -> tupl
 
 
 def _read_words(path: Path, lexicon: Lexicon) -> list[str]:
-    """Counts or phones after a line's first word, as in missing_words.txt or a lexicon, are not words."""
+    """Counts or phones after a line's first word, as in missing_words.txt or a lexicon, are not words.
+
+    Of a spreadsheet, the first column is read.
+    """
     phones, words = set(lexicon.phones), dict[str, str]()
-    for _, line in read_lines(path):
+    for number, line in read_lines(path):
+        if path.suffix.lower() in (".csv", ".tsv"):
+            line = re.split("[,;\t]", line)[0].strip(' "')
+            line = "" if number == 1 and line.lower() in ("word", "words") else line
         fields = nfc(line).split()
         labels = all(
             f in phones or f.rstrip("012") in phones or f.replace(".", "").isdecimal() for f in fields[1:]

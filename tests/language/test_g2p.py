@@ -154,3 +154,9 @@ def test_python_api(lexicon_file):
     found = asr.g2p(lexicon_file, ["phatotatoma", "[noise]"])
     assert found["phatotatoma"][0].phones == tuple("FATOTATOMA")
     assert found["[noise]"] == ()
+
+
+@pytest.mark.parametrize("table", ['Word,Count\ntamo,3\n"pito",1\n', "tamo;3\r\n;\r\npito;1\r\n"])
+def test_a_spreadsheets_first_column_is_the_word_list(lexicon_file, tmp_path, table):
+    (tmp_path / "words.csv").write_text(table)
+    assert list(asr.g2p(lexicon_file, tmp_path / "words.csv")) == ["tamo", "pito"]
