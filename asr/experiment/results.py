@@ -1,12 +1,13 @@
 """What a run or an ablation found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from asr.config.schema import Config
 from asr.corpus.utterance import Skipped
 from asr.experiment.fitting import Timings
 from asr.experiment.rows import Row, SetResult, cells, remarks
+from asr.language.text_changes import TextChanges
 from asr.runtime.display import Summarised, Summary
 from asr.scoring.counts import Counts, finite, mean_counts
 from asr.scoring.significance import interval, mean_and_spread, rate_text
@@ -31,6 +32,8 @@ class RunResult(Summarised):
     later: tuple["RunResult", ...] = ()
     """The same run with each further seed. All else is of the first training, but for pooled notes."""
     fold_projections: tuple[ProjectionRecord, ...] = ()
+    text_changes: dict[str, TextChanges] = field(default_factory=dict)
+    """What the text pipeline changed in each set's transcripts."""
 
     @property
     def repeats(self) -> tuple["RunResult", ...]:
@@ -109,6 +112,7 @@ class RunResult(Summarised):
             "model": {"states": gmm.n_pdfs, "gaussians": len(gmm.weights), "dimensions": gmm.dim},
             "decode": self.system.decode.model_dump(),
             "skipped": {name: {s.id: s.reason for s in skipped} for name, skipped in self.skipped.items()},
+            "normalised": {name: changes.totals() for name, changes in self.text_changes.items()},
             "warnings": self.warnings,
             "seconds": [{"step": step, "seconds": round(seconds, 3)} for step, seconds in self.timings],
         }

@@ -11,7 +11,7 @@ from asr.report.errors import UNITS, errors_of_sets
 from asr.report.examples import compensates, noise_example, worst_utterances
 from asr.report.notes import draw_notes
 from asr.report.page import Section, page, parts
-from asr.report.record import problems, setup, times, versions
+from asr.report.record import problems, setup, text_changes, times, versions
 from asr.report.tables import number
 from asr.report.variants import skipped_by_any, variant_details
 from asr.report.vocabulary import vocabulary_remarks
@@ -28,7 +28,7 @@ def render_run(result: RunResult) -> str:
         Section("Worst utterances", worst_utterances(result)),
         Section("Stages", [*draw_notes(result.notes), times(result.timings)]),
         Section("Problems", problems(result.warnings, result.skipped)),
-        Section("Setup", setup(result.config)),
+        Section("Setup", text_changes(result.text_changes) + setup(result.config)),
     ]
     return page("Recognition report", _recipe(result), sections)
 
@@ -50,7 +50,7 @@ def render_ablation(result: AblationResult) -> str:
         Section("Variants", variant_details(result)),
         Section(f"Utterances under {best}", worst_utterances(run) if run else []),
         Section("Problems", problems(result.warnings, skipped_by_any(result))),
-        Section("Setup", setup(result.config)),
+        Section("Setup", text_changes(run.text_changes if run else {}) + setup(result.config)),
     ]
     folds = f"; cross-validated in {k} folds of speakers" if (k := result.config.cross_validate) else ""
     corpus = f" on {name}" if (name := result.config.corpus.name) else ""

@@ -13,6 +13,7 @@ from markupsafe import Markup
 from asr.config.schema import Config
 from asr.corpus.utterance import Skipped
 from asr.experiment.fitting import Timings
+from asr.language.text_changes import TextChanges
 from asr.report.page import parts
 from asr.report.tables import Columns, table
 
@@ -30,6 +31,11 @@ def problems(warnings: Sequence[str], skipped: Mapping[str, Sequence[Skipped]]) 
         caption = "Skipped test utterances count as deletions."
         blocks.append(table(f"Skipped utterances: {len(rows):,}", columns, caption))
     return blocks
+
+
+def text_changes(changes: Mapping[str, TextChanges]) -> list[Markup]:
+    lines = [f"{name}: {line}" for name, own in changes.items() for line in own.lines()]
+    return [parts().remarks("Changes to the transcripts", lines)] if lines else []
 
 
 def times(timings: Timings) -> Markup:

@@ -60,3 +60,14 @@ def test_mistakes_are_refused_and_write_nothing(model, tmp_path):
             adapt(model, corpus, target, speaker=speaker)
     assert model.read_bytes() == before
     assert not out.exists()
+
+
+def test_typed_transcripts_adapt_as_clean_ones_do(demo_run):
+    own = [u for u in read_corpus(CORPUS) if u.speaker == "test01"]
+    typed = [
+        replace(u, words=tuple(f"ANNA: “{', '.join(u.words).capitalize()}.” [door slams]".split()))
+        for u in own
+    ]
+    clean, found = (personalise(demo_run.system, one_speaker(one)).model.gmm.means for one in (own, typed))
+    assert not np.allclose(clean, demo_run.system.model.gmm.means)
+    np.testing.assert_array_equal(found, clean)

@@ -30,11 +30,14 @@ def as_typed(words):
     return f"ANNA: “{text}.” [door slams]"
 
 
-def test_typed_text_gives_the_hypotheses_of_clean_text(retyped, small_config, demo_run):
+def test_typed_text_gives_the_hypotheses_of_clean_text(retyped, small_config, demo_run, tmp_path):
     config = {"corpus": retyped(as_typed), "lexicon": DEMO / "lexicon.txt", "text": {"language": "en"}}
-    result = asr.run(small_config | config, jobs=1)
+    result = asr.run(small_config | config, tmp_path / "out", jobs=1)
     assert result.sets["test"].hypotheses == demo_run.sets["test"].hypotheses
     assert result.sets["test"].score.wer == demo_run.sets["test"].score.wer
+    count = len(result.sets["test"].hypotheses)
+    assert result.as_dict()["normalised"]["test"]["speaker labels"] == count
+    assert f"test: removed {count} notes" in (tmp_path / "out/report.html").read_text("utf-8")
 
 
 def test_lm_text_and_word_lists_are_normalised(tmp_path):
