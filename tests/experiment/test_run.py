@@ -107,8 +107,8 @@ def test_a_word_list_and_a_grammar_bound_the_hypotheses(small_config, tmp_path):
     (tmp_path / "words.txt").write_text("one\ntwo three\n")
     (tmp_path / "g.jsgf").write_text("#JSGF V1.0;\ngrammar g;\npublic <s> = one | two three;\n")
     for lm in ({"words": str(tmp_path / "words.txt")}, str(tmp_path / "g.jsgf")):
-        found = set(asr.run(small_config | {"lm": lm}).sets["test"].hypotheses.values())
-        assert found == {("one",), ("two", "three")}
+        run = asr.run(small_config | {"lm": lm}, overrides=["decode.reject=false"])
+        assert set(run.sets["test"].hypotheses.values()) == {("one",), ("two", "three")}
 
 
 def test_phone_recognition_is_scored_on_phones(small_config, demo_run):
