@@ -1,4 +1,5 @@
-"""Text as it is typed against cleaned text, and shared against separate tone marks. There is no lexicon.
+"""Text as it is typed against cleaned text, and shared against separate tone marks. There is no lexicon,
+and the vocabulary is closed.
 
 usage: python benchmarks/text.py TASKS [typed] [marks] [--seeds N...] [--short]
 
@@ -35,7 +36,8 @@ def main() -> None:
     systems = [system for name in options.comparisons for system in SYSTEMS[name]]
     for seed, (task, train, test, text) in product(options.seeds, systems):
         corpus = {"train": options.tasks / task / train, "test": options.tasks / task / test}
-        config = {"corpus": corpus, "text": text, "seed": seed} | (SHORT if options.short else {})
+        config = {"corpus": corpus, "text": text, "seed": seed, "lm": {"open": False}}
+        config |= SHORT if options.short else {}
         score = asr.run(config, jobs=1).sets["test"].score
         print(f"{task}/{train} {text} seed {seed}: WER {score.wer:.2f}, CER {score.cer:.2f}", flush=True)
 

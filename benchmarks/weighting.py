@@ -20,7 +20,7 @@ TASKS: dict[str, dict[str, Any]] = {
         "corpus.test": {"test": None},
         "decode": {"lm_weight": 16, "word_penalty": 0},
     },
-    "mboshi": {"decode": {"lm_weight": 14, "word_penalty": 0, "max_active": 800}},
+    "mboshi": {"decode": {"lm_weight": 14, "word_penalty": 0, "max_active": 800}, "lm": {"open": False}},
 }
 SETTINGS = (
     ("mfcc", "states", 40),
