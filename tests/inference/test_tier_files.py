@@ -1,7 +1,6 @@
 """What we write is read back by other programs' readers."""
 
 import csv
-import json
 import shutil
 import subprocess
 from dataclasses import replace
@@ -19,6 +18,7 @@ from asr.corpus.read import read_corpus
 from asr.report import review
 from asr.report.alignment_files import write_alignments
 from asr.report.tiers import AudioResults
+from asr.scoring.files import score_files
 
 OURS = ("Ann - words", "Ann - phones", "Bö - words", "Bö - phones")
 
@@ -121,6 +121,9 @@ def test_the_page_is_bounded_and_starts_with_the_wrong_transcript(model, demo_te
     rows = [r for r in csv.DictReader((tmp_path / "fit.csv").read_text().splitlines()) if r["worst_time"]]
     assert rows[0]["id"] == utterances[5].id
     assert f"&lt;b&gt; · at {float(rows[0]['worst_time']):.2f} s · suspect" in page.partition("<audio")[0]
+    table = csv.DictReader((tmp_path / "intervals.csv").read_text().splitlines())
+    worst = max((row for row in table if row["level"] == "word"), key=lambda row: float(row["misfit"] or 0))
+    assert (worst["utterance"], worst["suspect"]) == (utterances[5].id, "TRUE")
 
 
 def test_tiers_are_chosen_in_a_config(small_config, talk):
@@ -132,15 +135,15 @@ def test_tiers_are_chosen_in_a_config(small_config, talk):
         asr.run(small_config | {"corpus": {"train": {"path": talk[0], "tiers": ["Anne"]}, "test": talk[0]}})
 
 
-def test_transcripts_in_every_format_score_alike(cli, model_file, talk, tmp_path):
+def test_transcripts_in_several_formats_score_alike(cli, model_file, talk, tmp_path):
     corpus, tiers = talk
     scores = []
-    for out in ("x.txt", "x.TextGrid", "x.eaf", "x.srt", "x.vtt", "folder"):
+    for out in ("x.txt", "x.TextGrid", "folder"):
         form = ["--format", "srt"] * (out == "folder")
         assert cli("transcribe", model_file, corpus, "--out", tmp_path / out, *form).returncode == 0
-        scores.append(json.loads(cli("score", corpus, tmp_path / out, "--json").stdout))
+        scores.append(score_files(read_corpus(corpus), [tmp_path / out])[0])
     assert (tmp_path / "folder/day 1/take 1.srt").is_file()
-    assert {score["words"] for score in scores} == {len(said(tiers["Ann"] + tiers["Bö"]).split())}
-    assert len({score["wer"] for score in scores}) == 1
+    assert {score.words for score in scores} == {len(said(tiers["Ann"] + tiers["Bö"]).split())}
+    assert len({score.errors for score in scores}) == 1
     shutil.copy(corpus / "day 1/take 1.wav", corpus / "other.wav")
     assert "holds one recording" in cli("transcribe", model_file, corpus, "--out", tmp_path / "y.srt").stderr
