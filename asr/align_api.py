@@ -7,6 +7,7 @@ from pathlib import Path
 from asr.config.layers import Overrides, Source, override_pairs
 from asr.corpus.read import read_corpus
 from asr.errors import AsrError
+from asr.inference.corpus_adaptation import adapted_to
 from asr.inference.model import File, Model, load
 from asr.report.alignment_files import Summary, write_alignments
 from asr.report.tier_files import WRITERS
@@ -32,6 +33,7 @@ def align(
     out: File,
     model: Model | File | None = None,
     *,
+    adapt: bool = False,
     format: str = "textgrid",
     tiers: Sequence[str] | None = None,
     lexicon: File | None = None,
@@ -49,10 +51,13 @@ def align(
     """Align a corpus with its transcripts, and write the files of `asr align` to `out`.
 
     With no model, one is trained on the corpus by `recipe` (a config, with `overrides`) and saved in `out`.
+    With `adapt`, the given model is adapted to the corpus first, and saved there too.
     Transcripts that could not be aligned are listed in the result's `summary.problems`.
     """
     if model is not None and (recipe is not None or overrides):
         raise AsrError("a recipe is for training a new model; give a model or a recipe, not both")
+    if adapt and model is None:
+        raise AsrError("there is no model to adapt; name one, or leave `adapt` out to train on the corpus")
     if format.lower() not in WRITERS:
         raise AsrError(f"there is no format '{format}'; choose from: {', '.join(WRITERS)}")
     folder = Path(out)
@@ -60,9 +65,15 @@ def align(
         for plugin in plugins:
             load_plugin(Path(plugin))
         own = OutFolder(folder, "align-model")
-        if model is None:
+        if model is None or adapt:
             own.claim([MODEL])
-        else:
+        if (
+            adapt
+            and not isinstance(model, Model | None)
+            and Path(model).resolve() == (folder / MODEL).resolve()
+        ):
+            raise AsrError(f"the adapted model would replace {model}; choose another --out")
+        if model is not None:
             ready = Model(model.system, jobs) if isinstance(model, Model) else load(model, jobs=jobs)
             ready = ready.using(lexicon=lexicon, language=language, g2p=g2p)
         utterances = read_corpus(
@@ -89,6 +100,9 @@ def align(
             config = load_config(recipe or RECIPE, [*override_pairs(overrides), *settings])
             with open_context(jobs, cache, allow_commands=allow_commands) as context:
                 ready = Model(train_aligner(config, context), jobs)
+        elif adapt:
+            ready = Model(adapted_to(ready.system, utterances, jobs), jobs)
+        if model is None or adapt:
             with own.writing(MODEL) as path:
                 save_system(ready.system, path)
         summary = write_alignments(

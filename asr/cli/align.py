@@ -44,6 +44,9 @@ def align(
     lexicon: LexiconFile = None,
     language: Language = None,
     g2p: UseG2p = None,
+    adapt: Annotated[
+        bool, typer.Option("--adapt", help="Adapt the model to the corpus first, and save it in DIR.")
+    ] = False,
     recipe: Annotated[
         str | None,
         typer.Option(metavar="CONFIG", help="How to train: a YAML file or a bundled name. Default: align."),
@@ -73,6 +76,7 @@ def align(
             models[0] if models else None,
             format=form.value,
             tiers=tiers or None,
+            adapt=adapt,
             lexicon=lexicon,
             language=language,
             g2p=g2p,
@@ -87,7 +91,7 @@ def align(
         )
     summary = done.summary
     print(f"Aligned {summary.aligned} of {done.transcripts} transcripts. Results are in {out}")
-    if not models:
+    if adapt or not models:
         print(f"The model is {out / align_api.MODEL}")
     print(f"Review them in {out / 'report.html'}")
     if summary.skipped:

@@ -1,13 +1,16 @@
 """Forced alignment of users' transcripts, adapted to each speaker."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from asr.acoustic.filler import with_filler
 from asr.acoustic.misfit import Gaps, measure_gaps
+from asr.acoustic.model import AcousticModel
 from asr.acoustic.tying import Tying
 from asr.arrays import Array
 from asr.corpus.utterance import Utterance
+from asr.inference.boundaries import refined
 from asr.inference.dispatch import Dispatcher, blank_segment
 from asr.inference.fit import as_suspect, judged_together, with_fits
 from asr.inference.results import Interval, Segment, Transcript, timed, timed_words
@@ -32,6 +35,8 @@ SHORT = Beam(lm_weight=5.0, width=80.0, max_active=4000, retries=2)
 class Aligner:
     system: System
     dispatcher: Dispatcher
+    observe: Callable[[System, Array, Alignment], None] | None = None
+    """Is given the speaker's system, the frames and the path of each segment that fits, on any thread."""
 
     def align(self, utterances: Sequence[Utterance]) -> Iterator[Transcript]:
         """Of surveyed utterances with transcripts, in no set order."""
@@ -60,9 +65,7 @@ class Aligner:
 
         def align(number: int, system: System, part: Speech, before: Pass | None) -> Pass:
             own, batch = graph.starting_at(graph.starts[list(part.places)]), part.features(system.frontend)
-            return Pass(
-                system, AdaptationData(part, force(own, with_filler(system.model_in_use), batch, SHORT))
-            )
+            return Pass(system, AdaptationData(part, force(own, _with_filler(system), batch, SHORT)))
 
         rows = [
             (done.system, utterances[done.speech.places[i]], frames, done.alignment.select([i]))
@@ -76,7 +79,15 @@ class Aligner:
             if doubtful and (mended := mend(system, frames, self._tokens(u), SHORT)):
                 segment, gaps = self._segment(system, u, frames, mended.alignment, mended.spoken)
                 aligned[i] = replace(segment, unaligned=mended.skipped), gaps
-        return [as_suspect(segment) if segment.unaligned else segment for segment in with_fits(aligned)]
+                rows[i] = system, u, frames, mended.alignment
+        segments = [as_suspect(segment) if segment.unaligned else segment for segment in with_fits(aligned)]
+        filled, signals = lru_cache(1)(_with_filler), speech.signals(self.system.frontend.rate)
+        for i, (signal, (system, _, frames, path)) in enumerate(zip(signals, rows, strict=True)):
+            if (fit := segments[i].fit) and not fit.suspect and self.observe:
+                self.observe(system, frames, path)
+            if fit and system.fine_boundaries:
+                segments[i] = refined(segments[i], system.frontend, filled(system), signal, frames, path)
+        return segments
 
     def _segment(
         self, system: System, utterance: Utterance, frames: Array, alignment: Alignment, spoken: list[Token]
@@ -102,6 +113,10 @@ class Aligner:
         skipped = [Segment(time, time, None, unaligned=words) for time, words in shared.skipped]
         segments = [*judged_together(done.segments, shared.sure), *skipped]
         return replace(done, segments=tuple(sorted(segments, key=lambda part: (part.start, part.end))))
+
+
+def _with_filler(system: System) -> AcousticModel:
+    return with_filler(system.model_in_use)
 
 
 def _as_typed(found: Iterable[Interval], spoken: Sequence[Token]) -> tuple[Interval, ...]:

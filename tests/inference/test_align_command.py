@@ -52,9 +52,31 @@ def test_a_model_of_the_users_is_not_replaced(tmp_path):
     [
         (["m.asr"], "name the corpus after it"),
         (["m.asr", "a", "b"], "give one corpus"),
+        (["a", "--adapt"], "no model to adapt"),
         (["m.asr", "a", "--recipe", "default"], "not both"),
     ],
 )
 def test_arguments_that_cannot_go_together(arguments, message, tmp_path):
     with pytest.raises(asr.AsrError, match=message):
         command(*arguments, "--out", tmp_path)
+
+
+def test_times_lie_between_frames_and_words_end_with_their_phones(trained):
+    for done in asr.load(trained / "model.asr", jobs=1).align_all(read_corpus(DEMO / "test")[:3]):
+        edges = [done.phones[0].start, *(phone.end for phone in done.phones)]
+        assert edges[:-1] == [phone.start for phone in done.phones] == sorted(set(edges))[:-1]
+        assert (edges[0], edges[-1]) == (done.segments[0].start, done.segments[0].end)
+        assert {time for word in done.words for time in word[1:3]} <= set(edges)
+        assert len({round(time % 0.01, 4) for time in edges}) > 5
+
+
+def test_adapting_raises_the_likelihood_of_the_corpus(demo_run, tmp_path):
+    def likelihood(model):
+        return sum(t.segments[0].fit.log_likelihood for t in model.align_all(read_corpus(DEMO / "test")))
+
+    given = asr.Model(demo_run.system, jobs=1)
+    given.save(tmp_path / "given.asr")
+    command(tmp_path / "given.asr", DEMO / "test", "--adapt", "--out", tmp_path / "out")
+    assert likelihood(asr.load(tmp_path / "out/model.asr", jobs=1)) > likelihood(given) + 10
+    with pytest.raises(asr.AsrError, match="would replace"):
+        command(tmp_path / "out/model.asr", DEMO / "test", "--adapt", "--out", tmp_path / "out")
