@@ -78,3 +78,13 @@ def test_a_missing_scheduler_is_named(tmp_path, monkeypatch):
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
         with pytest.raises(asr.AsrError, match="no Dask scheduler"), cluster.connect(address, tmp_path):
             pass
+
+
+def test_a_pretrained_encoder_gives_local_results(project, scheduler):
+    transformers = pytest.importorskip("transformers")
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 16}
+    transformers.HubertModel(transformers.HubertConfig(conv_dim=[4] * 7, **sizes)).save_pretrained("encoder")
+    overrides = ["frontend=[mfcc, {pretrained: {model: encoder}}, cmn]"]
+    overrides.append("train=[{monophone: {iterations: 2}}, {lda: {dim: 9, context: 1, iterations: 1}}]")
+    local = asr.run("tiny.yaml", None, overrides, jobs=1, cache=False)
+    assert outcome(asr.run("tiny.yaml", None, overrides, scheduler=scheduler, cache=False)) == outcome(local)
