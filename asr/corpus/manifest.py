@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 from itertools import islice, product
@@ -12,7 +12,7 @@ from asr.corpus.reading import Reading, ids_for, is_count, locate, safe_id, word
 from asr.corpus.roots import one_root
 from asr.corpus.utterance import AudioSource, Utterance
 from asr.errors import AsrError, at
-from asr.text import read_lines
+from asr.text import Lines, read_lines
 
 _NAMES = {
     "audio": "audio path file filename filepath wav wavfilename wavpath audiofile audiopath audiofilepath",
@@ -26,6 +26,11 @@ _NAMES = {
 }
 _COLUMNS = {name: column for column, names in _NAMES.items() for name in names.split()}
 _TIMES = ("start", "end", "duration")
+_TIME_PAIRS = ("onset", "offset"), ("tmin", "tmax"), ("xmin", "xmax"), ("from", "to")
+"""Together these are a start and an end, though an `offset` alone is a start."""
+_LIKE_A_TIME = re.compile(r"(?i:start|begin|end|stop)($|[\W_]|(?<=[a-z])[A-Z])")
+_SPREADSHEET_ERROR = re.compile(r"#(NAME\?|VALUE!|REF!|ERROR!|N/A)")
+"""What becomes of a sentence that starts with `-` or `=`."""
 _HEADER_WITHIN_LINES = 20
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
@@ -51,6 +56,21 @@ def column_of(name: str) -> str | None:
     return _COLUMNS.get(_plain(name))
 
 
+def columns_of(names: Sequence[str]) -> list[str | None]:
+    """As `column_of`, with the names that mean a time only as a pair."""
+    plain = list(map(_plain, names))
+    for pair in filter(set(plain).issuperset, _TIME_PAIRS):
+        if {"start", "end"}.isdisjoint(_COLUMNS.get(name) for name in plain if name not in pair):
+            return list(map((_COLUMNS | {pair[0]: "start", pair[1]: "end"}).get, plain))
+    return list(map(_COLUMNS.get, plain))
+
+
+def refuse_if_time(name: str, origin: str, reading: Reading) -> None:
+    """An unknown column of times cannot be ignored, or a segment's text would get the whole recording."""
+    if _LIKE_A_TIME.match(name):
+        reading.report(origin, f"'{name}' looks like a time; give seconds, in columns `start` and `end`")
+
+
 def utterances_of(rows: list[tuple[str, Row]], folder: Path, reading: Reading) -> list[Utterance]:
     """The utterances of a manifest in `folder`, from each row's `file:line` and columns."""
     roots = reading.roots(folder)
@@ -71,10 +91,16 @@ def utterances_of(rows: list[tuple[str, Row]], folder: Path, reading: Reading) -
         )
         recording = name if start or end is not None else None
         key = safe_id(row.get("id", "")) or (f"{name}-{start * 1000:08.0f}" if recording else name)
-        words = words_of(row["text"]) if transcribed and "text" in row else None
+        words = _transcript(row["text"]) if transcribed and "text" in row else None
         speaker = safe_id(row.get("speaker", "")) or None
         utterances.append(Utterance(key, audio, words, speaker, recording, origin))
     return utterances
+
+
+def _transcript(cell: str) -> tuple[str, ...] | None:
+    if _SPREADSHEET_ERROR.fullmatch(cell):
+        return None
+    return Lines.of(map(words_of, cell.splitlines())) if "\n" in cell else words_of(cell)
 
 
 def _rows(path: Path, reading: Reading) -> Iterator[tuple[str, Row]]:
@@ -149,14 +175,14 @@ def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
 
 def _columns(header: list[str], origin: str, reading: Reading) -> dict[str, int]:
     columns: dict[str, int] = {}
-    for index, name in enumerate(header):
-        if column := column_of(name):
+    for index, (name, column) in enumerate(zip(header, columns_of(header), strict=True)):
+        if column:
             if (first := columns.setdefault(column, index)) != index:
                 reading.report(
                     origin, f"'{header[first]}' and '{name}' could both be the {column}; rename one"
                 )
-        elif re.match(r"(start|begin|end|stop)($|[\W_])", name.lower()):
-            reading.report(origin, f"'{name}' looks like a time; give seconds, in columns `start` and `end`")
+        else:
+            refuse_if_time(name, origin, reading)
     for name in header:
         for near in get_close_matches(_plain(name), _COLUMNS, n=1, cutoff=0.85):
             if _COLUMNS[near] not in columns:

@@ -3,8 +3,9 @@
 import re
 from pathlib import Path
 
+from asr.corpus.json_manifest import is_missing
 from asr.corpus.lhotse import json_items
-from asr.corpus.manifest import Row, column_of, table_records, utterances_of
+from asr.corpus.manifest import Row, column_of, columns_of, table_records, utterances_of
 from asr.corpus.reading import Reading
 from asr.errors import AsrError, at
 from asr.text import read_lines
@@ -74,8 +75,13 @@ def _items(path: Path) -> list[tuple[str, dict]] | None:
 def _row(item: dict, text: str, origin: str) -> Row:
     if isinstance(item.get(text), list | dict):
         raise AsrError(f'{origin}: "{text}" must be text; join its words with spaces')
-    plain = {key: str(value) for key, value in item.items() if type(value) in (str, int, float)}
-    row = {column: value for key, value in reversed(plain.items()) if (column := column_of(key))}
+    plain = {
+        key: str(value)
+        for key, value in item.items()
+        if type(value) in (str, int, float) and not is_missing(value)
+    }
+    named = list(zip(columns_of(list(plain)), plain.values(), strict=True))
+    row = {column: value for column, value in reversed(named) if column}
     if row.get("id", "").strip():
         row = {"id": row["id"], "audio": "unused"}
     elif not Path(row.get("audio", "")).name:

@@ -4,6 +4,7 @@ import pytest
 
 from asr.corpus.read import read_corpus
 from asr.errors import AsrError
+from asr.language.normaliser import Normaliser
 
 
 def lines(*items):
@@ -105,3 +106,32 @@ def test_an_entry_with_no_text_has_no_transcript_as_in_other_layouts(put):
 def test_timed_labels_may_be_empty_or_phrases(put, tmp_path, name, labels):
     put("a.wav"), put(name, labels)
     assert texts(tmp_path) == {"a": "go on now"}
+
+
+@pytest.mark.parametrize("names", ["onset,offset", "tmin,tmax", "From,To"])
+def test_times_that_are_named_as_a_pair(put, names):
+    (found,) = read_corpus(put("m.csv", f"audio,{names},text\na.wav,1.5,3,yes\n"))
+    assert (found.audio.start, found.audio.end) == (1.5, 3)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("m.csv", "audio,startMs,text\na.wav,1500,yes\n"),
+        ("m.jsonl", '{"audio": "a.wav", "start_ms": 1500}\n'),
+    ],
+)
+def test_unknown_times_are_not_ignored(put, name, content):
+    with pytest.raises(AsrError, match="looks like a time"):
+        read_corpus(put(name, content))
+
+
+def test_what_pandas_and_spreadsheets_put_for_a_missing_value_is_no_word(put):
+    items = {"audio": "a.wav", "text": "yes"}, {"audio": "b.wav", "text": float("nan")}
+    for path in put("m.jsonl", lines(*items)), put("m.csv", "audio,text\na.wav,yes\nb.wav,#NAME?\n"):
+        assert [u.words for u in read_corpus(path)] == [("yes",), None]
+
+
+def test_each_line_of_a_cell_may_have_a_speaker_label(put):
+    (found,) = read_corpus(put("m.csv", 'audio,text\na.wav,"ANNA: yes\nBOB: no"\n'))
+    assert Normaliser().words(found.words) == ["yes", "no"]
