@@ -36,6 +36,9 @@ class SpeechSet:
     untranscribed: tuple[Utterance, ...] = ()
     """Left out: those with no transcript, and in the training set those with an empty one too."""
 
+    def __repr__(self) -> str:
+        return f"<SpeechSet of {len(self.utterances):,} utterances>"
+
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
@@ -49,6 +52,10 @@ class Inputs:
     lexicon_path: Path | None
     guesses: tuple[Pronunciation, ...] = ()
     """Of the words of the training text and the language model that the lexicon lacks."""
+
+    def __repr__(self) -> str:
+        sets = {"train": self.train, "dev": self.dev, **self.tests}
+        return f"<Inputs: {', '.join(f'{name} {speech!r}' for name, speech in sets.items() if speech)}>"
 
     @cached_property
     def training_lexicon(self) -> Lexicon:

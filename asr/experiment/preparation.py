@@ -21,6 +21,9 @@ class Job(NamedTuple):
     inputs: Inputs
     warnings: list[str]
 
+    def __repr__(self) -> str:
+        return f"<Job: {self.inputs!r}, {len(self.warnings)} warnings>"
+
 
 def prepare(config: Config, context: RunContext) -> Job:
     inputs = read_inputs(config, context)

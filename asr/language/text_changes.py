@@ -25,6 +25,9 @@ class TextChanges:
     def __bool__(self) -> bool:
         return bool(self.counts)
 
+    def __repr__(self) -> str:
+        return f"<TextChanges: {self.totals()}>"
+
     def add(self, kind: str, text: str, times: int = 1) -> None:
         self.counts[kind][text] += times
 

@@ -88,3 +88,7 @@ def test_plots_are_saved_for_papers(result, tmp_path, title):
     pytest.importorskip("matplotlib")
     asr.figures(result)[title].save(tmp_path / "plot.pdf")
     assert Path(tmp_path / "plot.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_what_check_returns_is_short_too(small_config):
+    assert "utterances" in (shown := repr(asr.check(small_config))) and len(shown) < 300
