@@ -16,6 +16,7 @@ from asr.scoring.aligning import Weights as Weights
 from asr.scoring.aligning import align
 from asr.scoring.characters import character_errors
 from asr.scoring.counts import Counts, count, finite, percent
+from asr.scoring.given import Texts, by_id
 from asr.scoring.markup import has_marks
 from asr.scoring.normalising import HasSystem, Normalising, tells_case
 from asr.scoring.numbering import Vocabulary
@@ -138,8 +139,8 @@ class Score(Summarised, Counts):
 
 
 def score(
-    references: Transcripts,
-    hypotheses: Transcripts,
+    references: Texts,
+    hypotheses: Texts,
     *,
     speakers: Mapping[str, str] | None = None,
     weights: Weights = "unit",
@@ -149,7 +150,7 @@ def score(
     language: str | None = None,
     model: HasSystem | None = None,
 ) -> Score:
-    """Score hypotheses against references, both as utterance id -> words.
+    """Score hypotheses against references, both as utterance id -> words or text, or as two lists.
 
     Unless `verbatim`, both sides are normalised as in a run: by the default rules for `language`, or by the
     rules and lexicon of a loaded `model`. Phones, as `case_sensitive` or a TIMIT folding implies, are not.
@@ -157,12 +158,8 @@ def score(
     """
     if weights not in ("unit", "sclite"):
         raise AsrError(f"unknown weights '{weights}'; {suggest(weights, ['unit', 'sclite'])}")
-    for transcripts in (references, hypotheses):
-        for id, words in transcripts.items():
-            if isinstance(words, str):
-                raise AsrError(f"the transcript of '{id}' is one string; pass its words, as text.split()")
     text = Normalising(folding, case_sensitive, verbatim, language, model)
-    (refs, in_refs), (hyps, in_hyps) = text.apply(references), text.apply(hypotheses)
+    (refs, in_refs), (hyps, in_hyps) = map(text.apply, by_id(references, hypotheses))
     vocabulary = Vocabulary(text.folding, text.case_sensitive)
     result = Score(refs, hyps, speakers or {}, vocabulary, weights, verbatim)
     result.changes |= {side: own for side, own in (("references", in_refs), ("hypotheses", in_hyps)) if own}

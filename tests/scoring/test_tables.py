@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+import asr
 from asr.cli.score import references_at
 from asr.errors import AsrError
 from asr.scoring.files import score_files
@@ -58,3 +59,20 @@ def test_one_file_may_hold_both_sides(counts):
 def test_a_faulty_table_is_refused(counts, table, message):
     with pytest.raises(AsrError, match=message):
         counts(("r.txt", "u1 hello\n"), ("h.csv", table))
+
+
+def test_a_program_may_give_text_by_id_or_in_order():
+    for sides in (
+        (SAID, HEARD),
+        (list(SAID.values()), list(HEARD.values())),
+        ("Hello, world, ça va", "hello word"),
+    ):
+        found = asr.score(*sides)
+        assert (found.errors, found.words) == (3, 4)
+    for sides, message in [
+        ((["a", "b"], ["a"]), "1 hypotheses for 2"),
+        ((SAID, ["a", "b"]), "only one side"),
+        ((SAID, {"u1": None}), "'u1' is a NoneType"),
+    ]:
+        with pytest.raises(AsrError, match=message):
+            asr.score(*sides)

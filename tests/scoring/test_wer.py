@@ -115,8 +115,6 @@ def test_timit_folds_to_48_and_39_phones():
 
 
 def test_mistakes_are_refused():
-    with pytest.raises(AsrError, match="split"):
-        score({"u": "a b"}, {"u": "a c"})
     with pytest.raises(AsrError, match="did you mean 'sclite'"):
         one("a", "a", weights="sclit")
     with pytest.raises(AsrError, match="allow 20,000"):
