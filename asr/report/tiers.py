@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from asr.corpus.annotations.choice import RENAMED
 from asr.corpus.annotations.files import annotation_of
 from asr.corpus.annotations.tiers import Entry, Tier
 from asr.corpus.audio import open_audio
@@ -120,7 +121,7 @@ class AudioResults:
 def free_name(name: str, taken: set[str]) -> str:
     """For one of the user's tiers. It is added to `taken`."""
     while name in taken:
-        name += " (original)"
+        name += RENAMED
     taken.add(name)
     return name
 

@@ -67,6 +67,11 @@ def test_tiers_can_be_chosen_and_must_be_when_two_have_the_same_times(folder):
     assert [(u.id, u.words) for u in read_corpus(folder, tiers=())] == [("a", None)]
 
 
+def test_a_translation_that_was_marked_by_hand_is_left_out(folder):
+    save_grid(folder, {"French": [(a + 0.1, b - 0.05, "autre") for a, b, _ in ANN], "Original": ANN})
+    assert [row[3] for row in heard(folder)] == [text for *_, text in ANN]
+
+
 def test_a_tier_of_words_is_joined_into_stretches(folder):
     words = [(0.1, 0.5, "a"), (0.5, 0.6, "sp"), (0.6, 1, "b"), (3, 3.5, "c")]
     save_grid(folder, {"Ann - words": words, "Ann - phones": words})

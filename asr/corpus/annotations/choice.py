@@ -1,24 +1,27 @@
 """Which tiers hold what was said, and whose speech each is."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from itertools import combinations
 from pathlib import Path
 from typing import Literal
 
-from asr.corpus.annotations.tiers import Tier
+from asr.corpus.annotations.tiers import Entry, Tier
 from asr.errors import AsrError, at
 from asr.text import fold
 
 Role = Literal["other", "phones", "words", "text", "unknown"]
 
+RENAMED = " (original)"
+"""Ends the name of a user's tier whose own name was taken by a new one."""
 _ROLES: dict[Role, str] = {
     "other": """translation translations transl free gloss glosses gls traduction traducción traduccion
         tradução traducao traduzione übersetzung vertaling terjemahan перевод note notes comment comments
         commentaire remarks notas ref reference segnum title morph morphs morpheme morphemes pos lemma
         syllable syllables syll tone tones tobi prosody noise noises events gesture gestures gaze
-        original ft fte ftn tf tl nt mb ge gn ps""",
+        ft fte ftn tf tl nt mb ge gn ps""",
     "phones": "phone phones phoneme phonemes phn phon",
     "words": "word words wrd mot mots palabras wörter wd",
     "text": """text txt tx transcript transcription transcripción transkription orthography ortho orth ort
@@ -28,15 +31,17 @@ _ROLES: dict[Role, str] = {
 _ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split()}
 _WEBMAUS: dict[str, Role] = {"MAU": "phones", "ORT-MAU": "words", "KAN-MAU": "other", "MAS": "other"}
 _LANGUAGES = """english eng en french français francais fra fr spanish español espanol spa es portuguese
-    português por pt german deutsch de russian ru indonesian chinese mandarin swahili arabic"""
-_TWINS = 0.8
-"""Tiers with this share of their times in common describe the same speech."""
+    português por pt german deutsch de russian ru indonesian chinese mandarin swahili arabic ipa
+    phonetic phonemic"""
+"""Of two tiers with the same times, one with such a name is not the transcript."""
+_TWINS, _NEAR = 0.8, 0.2
+"""Tiers describe the same speech if this share of their intervals agree to within this many seconds."""
 _NAME_WORD = re.compile(r"[A-Z]?[^\W\d_A-Z]+|[^\W\d_]+")
 
 
 def role_of(tier: Tier) -> Role:
     """What its name, or else the name of its ELAN type, says that a tier holds."""
-    if tier.points:
+    if tier.points or tier.name.endswith(RENAMED):
         return "other"
     if tier.name in _WEBMAUS:
         return _WEBMAUS[tier.name]
@@ -100,8 +105,16 @@ def _ancestors(tier: Tier, parents: dict[str, str]) -> list[str]:
 def _are_twins(upper: Tier, lower: Tier) -> bool:
     if upper.participant and lower.participant and upper.participant != lower.participant:
         return False
-    first, second = ({(round(e.start, 2), round(e.end, 2)) for e in tier.entries} for tier in (upper, lower))
-    return len(first & second) >= _TWINS * min(len(first), len(second))
+    fewer, more = sorted((upper.entries, lower.entries), key=len)
+    starts = [entry.start for entry in more]
+
+    def has_twin(entry: Entry) -> bool:
+        near = more[bisect_left(starts, entry.start - _NEAR) : bisect_left(starts, entry.start + _NEAR)]
+        return any(abs(other.end - entry.end) < _NEAR for other in near)
+
+    if len(fewer) < 3 and len(more) > 3 * len(fewer):  # a listener's one remark may coincide by chance
+        return False
+    return sum(map(has_twin, fewer)) >= _TWINS * len(fewer)
 
 
 def _commentary(path: Path, upper: Tier, lower: Tier) -> Tier:
