@@ -30,8 +30,10 @@ Folder = str | PathLike[str] | None
 def check(config: Source | Config, overrides: Overrides = (), *, allow_commands: bool = False) -> Job:
     """The config, what it names, and warnings. One AsrError lists every problem, in variants too."""
     with open_context(allow_commands=allow_commands) as context:
-        job = prepare(load_config(config, overrides), context)
-        if job.config.ablate and (errors := prepare_variants(expand(config, overrides, ())[1], context)[1]):
+        job = prepare(load_config(config, overrides), context, cut=False)
+        if job.config.ablate and (
+            errors := prepare_variants(expand(config, overrides, ())[1], context, cut=False)[1]
+        ):
             raise AsrError(*(f"variant '{name}': {error}" for name, error in errors.items()))
     return job
 

@@ -55,7 +55,6 @@ def refuse_long(utterances: Iterable[Utterance]) -> None:
         raise AsrError(
             f"{long[0].origin}: '{long[0].id}' lasts {long[0].seconds:.0f} s, over the limit of"
             f" {LONGEST_UTTERANCE:.0f} s{others}; cut them with a segments file or start and end columns"
-            " (`asr align` cuts long recordings, given any model)"
         )
 
 

@@ -4,6 +4,7 @@ import logging
 from dataclasses import replace
 
 from asr.config.schema import Config
+from asr.experiment.bootstrap import with_long_cut
 from asr.experiment.evaluation import training_data
 from asr.experiment.fitting import fit
 from asr.experiment.inputs import read_inputs
@@ -19,7 +20,7 @@ log = logging.getLogger(__name__)
 def train_aligner(config: Config, context: RunContext) -> System:
     """Nothing is tuned or decoded. It gets an n-gram of the transcripts, as every model file has one."""
     context = replace(context, seed=config.seed)
-    inputs = read_inputs(config, context)
+    inputs = with_long_cut(config, read_inputs(config, context, long_training=True), context)
     if inputs.lexicon:
         texts = {"train": [u.words or () for u in inputs.train.utterances]}
         for warning in lexicon_warnings(inputs.lexicon, inputs.guesses, texts, None):

@@ -102,8 +102,8 @@ def _collecting(problems: list[str]) -> Iterator[None]:
         problems += [problem for problem in error.problems if problem not in problems]
 
 
-def read_inputs(config: Config, context: RunContext) -> Inputs:
-    """Raises one AsrError that lists every problem."""
+def read_inputs(config: Config, context: RunContext, *, long_training: bool = False) -> Inputs:
+    """Raises one AsrError that lists every problem. With `long_training`, the caller cuts long recordings."""
     corpus, problems = config.corpus, list[str]()
     given = corpus.test or {"test": SetConfig() if corpus.name else None}
     tests = {name: spec for name, spec in given.items() if spec}
@@ -118,7 +118,7 @@ def read_inputs(config: Config, context: RunContext) -> Inputs:
 
     def read(role: str, spec: SetConfig | None) -> SpeechSet | None:
         with _collecting(problems):
-            return _read_set(spec, role, named, context) if spec else None
+            return _read_set(spec, role, named, context, long_training and role == "train") if spec else None
         return None
 
     train, dev_set = read("train", corpus.train), read("dev", dev)
@@ -191,7 +191,12 @@ def _without_blanks(train: SpeechSet) -> SpeechSet:
     return replace(train, utterances=kept, untranscribed=(*train.untranscribed, *blank))
 
 
-def _read_set(spec: SetConfig, role: str, named: _Named | None, context: RunContext) -> SpeechSet:
+def can_be_cut(u: Utterance, spec: SetConfig) -> bool:
+    """Stored frames, phone labels and stereo twins belong to an utterance as a whole."""
+    return not (u.features or u.phones or spec.stereo_with)
+
+
+def _read_set(spec: SetConfig, role: str, named: _Named | None, context: RunContext, long: bool) -> SpeechSet:
     path, part = spec.path, spec.part
     if path is None:
         if named is None or (part or role) not in named.sets:
@@ -216,7 +221,7 @@ def _read_set(spec: SetConfig, role: str, named: _Named | None, context: RunCont
             at(path, None, f"{problem}; add them, or use `asr transcribe` for speech without text")
         )
     usable, skipped = survey(listed)
-    refuse_long(usable)
+    refuse_long(u for u in usable if not (long and can_be_cut(u, spec)))
     if not usable:
         raise AsrError(at(path, None, "has no usable audio" + "".join(f"; {s.reason}" for s in skipped[:3])))
     if spec.stereo_with:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from asr.acoustic.filler import with_filler
-from asr.acoustic.tying import GARBAGE_ID
+from asr.acoustic.tying import GARBAGE_ID, Tying
 from asr.arrays import Array
 from asr.language.word_forms import Token
 from asr.search.alignment import Alignment
@@ -39,9 +39,8 @@ def typed_words(tokens: Sequence[Token]) -> list[Sequence[Token]]:
     return [tokens[a:b] for a, b in pairwise([*starts, len(tokens)])]
 
 
-def chain_of(system: System, words: Sequence[Sequence[Token]]) -> tuple[Chain, Array]:
+def chain_of(system: System, words: Sequence[Sequence[Token]], tying: Tying) -> tuple[Chain, Array]:
     """By each word's likeliest pronunciation, and whether that is missing or guessed."""
-    tying = system.model.tying
 
     @cache
     def said(word: str) -> tuple[list[int], bool]:
@@ -75,7 +74,9 @@ def mend(system: System, frames: Array, tokens: Sequence[Token], beam: Beam) -> 
     model, words = system.model_in_use, typed_words(tokens)
     if not (words and len(frames)):
         return None
-    owner, gain = follow([state_costs(model, frames)], *chain_of(system, words), model.tying, Penalties())
+    owner, gain = follow(
+        [state_costs(model, frames)], *chain_of(system, words, model.tying), model.tying, Penalties()
+    )
     (kept, start, _), passed = word_spans(owner), passed_over(owner, system.frontend.info.hop_seconds)
     if not len(kept) or (len(kept) == len(words) and not passed) or gain[owner >= 0].mean() < LEAST_GAIN:
         return None

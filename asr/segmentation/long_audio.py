@@ -9,6 +9,7 @@ import numpy as np
 
 from asr.arrays import Array, offsets_of
 from asr.corpus.utterance import Utterance
+from asr.language.word_forms import Token
 from asr.runtime.progress import track
 from asr.search.lenient import Match, Penalties, state_costs
 from asr.segmentation.following import SURE, follow, runs, word_spans
@@ -30,7 +31,18 @@ class Shared(NamedTuple):
 
 
 def transcribed_parts(system: System, recordings: Recordings, whole: Utterance) -> Shared:
-    parts, words = recordings.cut(whole), typed_words(system.text.tokens(whole.words or (), system.lexicon))
+    words = typed_words(system.text.tokens(whole.words or (), system.lexicon))
+    return find_words(system, recordings, whole, recordings.cut(whole), words)
+
+
+def find_words(
+    system: System,
+    recordings: Recordings,
+    whole: Utterance,
+    parts: Sequence[Utterance],
+    words: Sequence[Sequence[Token]],
+) -> Shared:
+    """For a recording that is already cut at its pauses."""
     model, sizes = system.model_in_use, list[int]()
 
     def costs() -> Iterator[Array]:
@@ -40,7 +52,7 @@ def transcribed_parts(system: System, recordings: Recordings, whole: Utterance) 
                 sizes.append(len(frames))
                 yield state_costs(model, frames)
 
-    found = follow(costs(), *chain_of(system, words), model.tying, Penalties())
+    found = follow(costs(), *chain_of(system, words, model.tying), model.tying, Penalties())
     typed = [tokens[0].typed for tokens in words]
     return share_out(whole, parts, offsets_of(sizes), found, typed, system.frontend.info.hop_seconds)
 

@@ -1,5 +1,6 @@
 """Training from nothing: monophone and whole-word models."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -48,6 +49,13 @@ def _equal_alignment(tying: Tying, lexicon: Lexicon, shard: Shard, batch: Batch,
     return Alignment(pdf, run_ends(pdf), np.full(len(pdf), -1), batch.bounds, ())
 
 
+def phone_set(system: System) -> tuple[Sequence[str], tuple[str, ...]]:
+    """The phones that get HMMs, and the tone and length marks that any of them may bear."""
+    rules = system.text.rules
+    shared = system.text.spelling == "letters" and rules is not None and rules.marks == "shared"
+    return bases_and_marks(system.lexicon.phones) if shared else (system.lexicon.phones, ("",))
+
+
 class _FlatStart(TrainStage, Schedule):
     iterations: int = Field(default=24, ge=1, le=1000, description="EM iterations.")
     alignments: int = Field(default=11, ge=0, le=1000, description="Times that Viterbi training realigns.")
@@ -84,9 +92,7 @@ class Monophone(_FlatStart):
     )
 
     def train(self, system: System, data: Dataset) -> System:
-        rules = system.text.rules
-        shared = system.text.spelling == "letters" and rules is not None and rules.marks == "shared"
-        phones, marks = bases_and_marks(system.lexicon.phones) if shared else (system.lexicon.phones, ("",))
+        phones, marks = phone_set(system)
         states = dict.fromkeys(phones, self.states)
         seconds = 60 * (self.subset_minutes or min(max(data.seconds / 60 / 3, 15), 40))
         if data.seconds < 1.5 * seconds:
