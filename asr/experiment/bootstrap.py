@@ -115,7 +115,7 @@ def _parts(recordings: Recordings, whole: Utterance) -> Cut:
 
 
 def _first(parts: Sequence[Utterance], seconds: float) -> list[Utterance]:
-    return list(parts[: 1 + np.searchsorted(np.cumsum([part.seconds for part in parts]), seconds)])
+    return list(parts[: 1 + int(np.searchsorted(np.cumsum([part.seconds for part in parts]), seconds))])
 
 
 @dataclass(frozen=True, eq=False)
