@@ -19,7 +19,7 @@ from asr.system.frames import Batch, FrameInfo
 from asr.system.frontend import Frontend
 from asr.system.options import Step
 from asr.system.recogniser import Recogniser
-from asr.system.rejection import OUT_OF_GRAMMAR
+from asr.system.rejection import OUT_OF_GRAMMAR, Decoded
 from asr.system.source import FeatureSource, Signal
 from asr.system.streams import Join
 
@@ -154,7 +154,7 @@ class Stream:
         if self._searched * self._hop > WINDOW:
             return OUT_OF_GRAMMAR if self._judge.grammar and not complete else ""
         frames = np.concatenate([np.zeros((0, self._model.gmm.dim), np.float32), *self._fed])
-        return self._judge.verdict(self._model, frames, path, complete).rejected
+        return self._judge.verdicts([Decoded(self._model, frames, path, complete)])[0].rejected
 
     def _begin(self) -> None:
         self._framer, self._waiting = _Framer(self._frontend), np.zeros(0, np.float32)

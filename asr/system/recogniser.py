@@ -19,7 +19,7 @@ from asr.search.lattice.risk import Word, consensus
 from asr.search.lattice.words import calibrated, final_lattices
 from asr.system.adaptation_data import AdaptationData
 from asr.system.adapting import Pass, adapt_and_search
-from asr.system.rejection import Judge, Verdict
+from asr.system.rejection import Decoded, Judge, Verdict
 from asr.system.speech import Speech
 from asr.system.system import System
 
@@ -42,10 +42,10 @@ class Recognition:
     def verdicts(self) -> list[Verdict]:
         """On each utterance of the last pass."""
         complete = (bool(done) for part in self.passes[-1] for done in part.found.complete)
-        return [
-            self.judge.verdict(part.system.model_in_use, frames, path, done)
-            for (part, frames, path), done in zip(self.utterances(), complete, strict=True)
-        ]
+        pairs = zip(self.utterances(), complete, strict=True)
+        return self.judge.verdicts(
+            [Decoded(part.system.model_in_use, frames, path, done) for (part, frames, path), done in pairs]
+        )
 
     def transcripts(self, number: int = -1) -> list[tuple[str, ...]]:
         """Each utterance's words in the pass of this number. In the last, a rejected one has none."""

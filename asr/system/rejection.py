@@ -1,5 +1,6 @@
 """Deciding whether a recognised utterance is an answer, or is noise or speech outside the grammar."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,7 +17,8 @@ from asr.search.graph import Graph
 from asr.system.system import System
 
 NO_SPEECH, OUT_OF_GRAMMAR = "no speech", "out of grammar"
-LEAST_SPEECH_CHANCE = 0.2
+LEAST_SPEECH_CHANCE, LEAST_AMONG_SPEECH, CLEARLY_SPEECH = 0.2, 0.005, 0.9
+"""The second holds if one of a speaker's utterances reaches the third: the rest are then noisy speech."""
 HIGHEST_LEAD = 0.07
 """Of a free phone loop over a sentence that was really said, in nats per frame and feature dimension."""
 PRIOR_FRAMES = 12
@@ -27,6 +29,15 @@ class Verdict(NamedTuple):
     rejected: str
     """The reason, or nothing if the words stand."""
     fit: WordFit | None = None
+
+
+class Decoded(NamedTuple):
+    """One utterance's frames, its best path under the model, and whether that ended in a final state."""
+
+    model: AcousticModel
+    frames: Array
+    path: Alignment
+    complete: bool
 
 
 def is_grammar(lm: WordGraph) -> bool:
@@ -50,10 +61,18 @@ class Judge:
             rejects, grammar, phone_loop(system.model.tying, system.lexicon) if grammar and rejects else None
         )
 
-    def verdict(self, model: AcousticModel, frames: Array, path: Alignment, complete: bool) -> Verdict:
-        """On one utterance's frames, its best path, and whether that ended in a final state."""
-        fit = measure_fit(model, frames, path.pdf, path.leaves, path.word >= 0)
-        spoken, legal = _is_speech(fit), complete or not self.grammar
+    def verdicts(self, utterances: Sequence[Decoded]) -> list[Verdict]:
+        """On one speaker's utterances."""
+        fits = [
+            measure_fit(u.model, u.frames, u.path.pdf, u.path.leaves, u.path.word >= 0) for u in utterances
+        ]
+        speaks = any(_is_speech(fit, CLEARLY_SPEECH) for fit in fits)
+        least = LEAST_AMONG_SPEECH if speaks else LEAST_SPEECH_CHANCE
+        return [self._verdict(u, fit, least) for u, fit in zip(utterances, fits, strict=True)]
+
+    def _verdict(self, utterance: Decoded, fit: WordFit | None, least: float) -> Verdict:
+        model, frames, path, complete = utterance
+        spoken, legal = _is_speech(fit, least), complete or not self.grammar
         if not self.rejects:
             return Verdict("", fit) if legal else Verdict(OUT_OF_GRAMMAR)
         if not (self.loop and path.found.all()):
@@ -63,11 +82,11 @@ class Judge:
             return Verdict("", fit)
         # A sentence that was not said is no evidence of speech, so the loop's path names the reason.
         heard = measure_fit(model, frames, free, run_ends(free), np.zeros(len(free), bool))
-        return Verdict(OUT_OF_GRAMMAR if _is_speech(heard) else NO_SPEECH)
+        return Verdict(OUT_OF_GRAMMAR if _is_speech(heard, LEAST_SPEECH_CHANCE) else NO_SPEECH)
 
 
-def _is_speech(fit: WordFit | None) -> bool:
-    return fit is not None and fit.speech_chance >= LEAST_SPEECH_CHANCE
+def _is_speech(fit: WordFit | None, least: float) -> bool:
+    return fit is not None and fit.speech_chance >= least
 
 
 def _rival(loop: Graph, model: AcousticModel, frames: Array, pdf: Array) -> tuple[Array, float]:
