@@ -51,21 +51,19 @@ def project(_tiny, tmp_path, monkeypatch):
 
 @pytest.fixture
 def computed(monkeypatch):
-    """Gives what has been computed since it was last called: stages by name, `frames` and `decoding`."""
+    """What was computed since the last call: stages by name, `frames`, `first pass` and `decoding`."""
     names, write = [], store.write_archive
 
     def spy(path, entry, codec):
         value, detail = entry[1][0], entry[1][-1]
-        kind = (
-            {2: "frames", 1: "first pass"}[value.ndim]
-            if isinstance(value, np.ndarray) and len(entry[1]) > 2
-            else "decoding"
-        )
+        kind = "decoding" if isinstance(value, dict) else "other"
+        if isinstance(value, np.ndarray) and isinstance(entry[1][1], np.ndarray):
+            kind = "frames" if value.ndim == 2 else "first pass"
         names.append(detail[-1][0] if isinstance(value, System) else kind)
         write(path, entry, codec)
 
-    def drain():
-        found, names[:] = list(names), []
+    def drain(other=False):
+        found, names[:] = [name for name in names if other or name != "other"], []
         return found
 
     monkeypatch.setattr(store, "write_archive", spy)

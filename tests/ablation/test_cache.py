@@ -107,12 +107,12 @@ def test_damaged_entries_are_made_again(project, computed, caplog):
         )
         path.write_bytes([b"", data[:middle], flipped, contents[number - 1]][number % 4])
     assert hypotheses() == expected
-    assert len(computed()) == caplog.text.count("is damaged") == len(entries)
+    assert len(computed(other=True)) == caplog.text.count("is damaged") == len(entries)
 
 
 @pytest.mark.parametrize("survivors", [1, 9])
 def test_an_interrupted_run_resumes(project, computed, monkeypatch, survivors):
-    expected, whole, write = hypotheses(cache=False), computed(), store.write_archive
+    expected, whole, write = hypotheses(cache=False), computed(other=True), store.write_archive
     allowed = iter(range(survivors))
 
     def interrupt(path, value, codec):
@@ -124,7 +124,7 @@ def test_an_interrupted_run_resumes(project, computed, monkeypatch, survivors):
         patch.setattr(store, "write_archive", interrupt)
         hypotheses()
     assert hypotheses() == expected
-    assert computed() == whole
+    assert computed(other=True) == whole
 
 
 def test_two_runs_share_a_cache_while_it_is_cleared(project, monkeypatch):
