@@ -31,7 +31,8 @@ SPREAD, PAUSE_SPREAD = 0.015, 0.03
 CONTEXT = 0.03
 """Seconds of spectrum that are looked at beyond the furthest candidates."""
 DEEPEST = 2 / 3
-"""The share of a phone that a boundary may cross."""
+"""The share of a phone that a boundary may cross. Speech starts abruptly, though a model's first phone
+may have learnt the silence before it (a stop's closure is silent), so an onset has no such limit."""
 EVIDENCE = 0.4
 """What a fine frame counts for, as each sample is in four of them."""
 SHORTEST = 0.01
@@ -53,7 +54,8 @@ def refined(
         fine, silent = _fine_frontend(frontend.rate), np.array([p.text == SILENCE for p in segment.phones])
         spectra = fine.extract(signal.samples)
         times = fine.clock[0] + fine.clock[1] * np.arange(len(spectra))
-        edges = at_changes(edges, np.where(silent[:-1] | silent[1:], PAUSE_SPREAD, SPREAD), spectra, times)
+        spreads = np.where(silent[:-1] | silent[1:], PAUSE_SPREAD, SPREAD)
+        edges = at_changes(edges, spreads, np.where(silent[:-1], np.inf, DEEPEST), spectra, times)
     new = dict(zip(old, (segment.start + edges).round(4).tolist(), strict=True))
     new[old[0]], new[old[-1]] = segment.start, segment.end
 
@@ -83,20 +85,22 @@ def mean_edges(model: AcousticModel, frames: Array, path: Alignment) -> Array:
     return np.cumsum(np.bincount(trellis.state[emits], posteriors[emits], len(pdf)))
 
 
-def at_changes(edges: Array, spreads: Array, spectra: Array, times: Array) -> Array:
+def at_changes(edges: Array, spreads: Array, depths: Array, spectra: Array, times: Array) -> Array:
     """Each inner edge as the posterior mean of a change from one steady spectrum to another.
 
-    `edges` rise, and `spreads` are the deviations of the inner ones' Gaussian priors. `spectra`, (T, D), are
-    centred at `times`. The two spectra are this stretch's own, so no phone or speaker needs a model.
+    `edges` rise, and `spreads` are the deviations of the inner ones' Gaussian priors. `depths` are the
+    shares of a phone that they may cross. `spectra`, (T, D), are centred at `times`. The two spectra are
+    this stretch's own, so no phone or speaker needs a model.
     """
-    if len(spreads) != len(edges) - 2 or len(spectra) != len(times):
-        raise ValueError("there must be a spread for each inner edge, and a time for each spectrum")
+    if not len(spreads) == len(depths) == len(edges) - 2 or len(spectra) != len(times):
+        raise ValueError("there must be a spread and a depth an inner edge, and a time a spectrum")
     moved, lag = np.array(edges, np.float64), 6
     if len(spectra) > lag:
         # Half-way to equal variances: loudness still leads, but does not drown the rest in noise.
         scale = np.sqrt(np.maximum((spectra[lag:] - spectra[:-lag]).std(axis=0), 1e-6))
         scaled = np.ascontiguousarray(spectra / scale, np.float64)
-        _move(moved.copy(), np.asarray(spreads, np.float64), scaled, np.asarray(times, np.float64), moved)
+        limits = (np.asarray(values, np.float64) for values in (spreads, depths))
+        _move(moved.copy(), *limits, scaled, np.asarray(times, np.float64), moved)
     return moved
 
 
@@ -106,16 +110,16 @@ def _fine_frontend(rate: int) -> Frontend:
 
 
 @kernel
-def _move(edges: Array, spreads: Array, spectra: Array, times: Array, moved: Array) -> None:
+def _move(edges: Array, spreads: Array, depths: Array, spectra: Array, times: Array, moved: Array) -> None:
     dim = spectra.shape[1]
     mean, left = np.empty(dim), np.empty(dim)
     for i in range(1, len(edges) - 1):
-        edge, spread = edges[i], spreads[i - 1]
+        edge, spread, depth = edges[i], spreads[i - 1], depths[i - 1]
         before, after = edge - edges[i - 1], edges[i + 1] - edge
-        earliest = max(edge - min(DEEPEST * before, 2 * spread), moved[i - 1] + SHORTEST)
-        latest = edge + min(DEEPEST * after, 2 * spread, after - SHORTEST)
-        first = np.searchsorted(times, max(earliest - CONTEXT, edge - (1 + DEEPEST) / 2 * before))
-        stop = np.searchsorted(times, min(latest + CONTEXT, edge + (1 + DEEPEST) / 2 * after))
+        earliest = max(edge - min(depth * before, 2 * spread), moved[i - 1] + SHORTEST)
+        latest = edge + min(depth * after, 2 * spread, after - SHORTEST)
+        first = np.searchsorted(times, max(earliest - CONTEXT, edge - (1 + depth) / 2 * before))
+        stop = np.searchsorted(times, min(latest + CONTEXT, edge + (1 + depth) / 2 * after))
         count, scatter = stop - first, 1e-6
         if count < 4:
             continue

@@ -33,7 +33,7 @@ def test_an_edge_moves_to_where_the_sound_changes(rate, error):
     frontend, change = _fine_frontend(rate), 0.5033
     spectra = frontend.extract(np.where(np.arange(rate) < change * rate, noise, dull).astype(np.float32))
     times = frontend.clock[0] + frontend.clock[1] * np.arange(len(spectra))
-    moved = at_changes(np.array([0, change + error, 1]), np.array([0.015]), spectra, times)
+    moved = at_changes(np.array([0, change + error, 1]), np.array([0.015]), np.ones(1), spectra, times)
     assert moved == pytest.approx([0, change, 1], abs=0.005)
 
 
@@ -43,6 +43,6 @@ def test_phones_keep_their_order_and_some_length(noise):
     edges = np.cumsum([0, *rng.choice([0.02, 0.03, 0.2], 200)])
     times = np.arange(0.005, edges[-1] - 0.005, 0.0025)
     spectra = noise * rng.standard_cauchy((len(times), 13)).cumsum(axis=0)
-    moved = at_changes(edges, np.full(199, 0.03), spectra, times)
+    moved = at_changes(edges, np.full(199, 0.03), rng.choice([2 / 3, np.inf], 199), spectra, times)
     assert np.diff(moved).min() >= SHORTEST - 1e-9
     assert np.abs(moved - edges).max() <= 0.06
