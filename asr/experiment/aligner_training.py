@@ -16,6 +16,8 @@ from asr.system.system import System
 
 log = logging.getLogger(__name__)
 
+ENOUGH_SECONDS = 60.0
+
 
 def train_aligner(config: Config, context: RunContext) -> System:
     """Nothing is tuned or decoded. It gets an n-gram of the transcripts, as every model file has one."""
@@ -27,5 +29,11 @@ def train_aligner(config: Config, context: RunContext) -> System:
             log.warning("%s", warning)
     data = regrouped(training_data(inputs, context), config.speakers.train, config, inputs.rate)
     data = screen(config, inputs, data).data
+    if (seconds := data.originals().seconds) < ENOUGH_SECONDS:
+        log.warning(
+            "%.0f s of speech is too little to learn the phones from, so the times may be far off;"
+            " align a few minutes of recordings together, or give a model",
+            seconds,
+        )
     system = replace(fit(config, inputs, data).system, decode=config.decode)
     return inputs.language.attach(system, data.utterances)

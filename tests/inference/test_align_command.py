@@ -1,11 +1,13 @@
 """`asr align` with no model, and `asr.align`."""
 
 import pytest
+import soundfile
 from typer.testing import CliRunner
 
 import asr
 from asr.cli.main import app
 from asr.config.layers import BUNDLED
+from asr.corpus.audio import load_audio
 from asr.corpus.read import read_corpus
 
 DEMO = BUNDLED / "data/demo"
@@ -39,6 +41,14 @@ def test_with_no_lexicon_the_phones_are_letters(tmp_path):
     done = asr.align(DEMO / "dev", tmp_path, recipe={"train": [{"monophone": {"iterations": 4}}]}, jobs=1)
     letters = {letter for u in read_corpus(DEMO / "dev") for letter in "".join(u.words).lower()}
     assert set(done.model.system.lexicon.phones) == letters
+
+
+def test_one_sentence_is_aligned_with_a_warning(tmp_path, caplog):
+    sentence = read_corpus(DEMO / "dev")[0]
+    soundfile.write(tmp_path / "one.wav", load_audio(sentence, 8000), 8000)
+    (tmp_path / "one.txt").write_text(" ".join(sentence.words))
+    assert asr.align(tmp_path / "one.wav", tmp_path / "out", jobs=1).summary.aligned == 1
+    assert "too little to learn the phones from" in caplog.text
 
 
 def test_a_model_of_the_users_is_not_replaced(tmp_path):
