@@ -86,7 +86,7 @@ def screen(config: Config, inputs: Inputs, data: Dataset) -> Screening:
     ]
     warning = (
         f"train: {len(dropped)} of {len(utterances)} transcripts do not fit their audio and are left out;"
-        f" see {FILE}. `drop_misfits: false` keeps them"
+        f" a run lists them in {FILE}. `drop_misfits: false` keeps them"
     )
     log.warning("%s", warning)
     return Screening(kept, tuple(skipped), (_table(dropped, values, limit),), (warning,), timings)

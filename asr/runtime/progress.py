@@ -17,8 +17,18 @@ _displays: list[Progress] = []
 
 
 class _AboveTheBars(logging.Handler):
+    """Gives each warning once, though repeats and folds may all raise it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._warned: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        if prefix:
+            if record.getMessage() in self._warned:
+                return
+            self._warned.add(record.getMessage())
         _displays[-1].console.print(prefix + record.getMessage(), markup=False, soft_wrap=True)
 
 

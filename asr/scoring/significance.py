@@ -181,7 +181,9 @@ def _permutation_test(changes: Array, words: Array, tail: float, seed: int) -> t
 
 
 def _listed(scores: Scores) -> list[Score]:
-    listed = [scores] if isinstance(scores, Score) else list(scores)
+    listed = list(scores) if isinstance(scores, Iterable) and not isinstance(scores, Score) else [scores]
+    if not all(isinstance(one, Score) for one in listed):
+        raise AsrError("compare takes scores; give those of a run's set, as in run.scores('test')")
     if not listed:
         raise AsrError("there are no scores; give at least one on each side")
     if not all(map(listed[0].has_references_of, listed[1:])):
