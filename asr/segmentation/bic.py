@@ -11,9 +11,8 @@ from asr.arrays import Array
 STEP_SECONDS = 0.1
 MARGIN, FIRST_WINDOW, GROWTH, LONGEST_WINDOW = 5, 20, 5, 150
 """Sizes of the search window, in steps of STEP_SECONDS. No change is placed within MARGIN of its ends."""
-CLUSTER_PENALTY = 4.0
-WITHOUT_PAUSES = 0.75
-"""The share of the penalty that suits segments whose pauses are left out, and which so have fewer frames."""
+CLUSTER_PENALTY = 3.0
+"""Two voices in one cluster cost more errors than one voice in two, so it leans to splitting."""
 ONE_VOICE, MOST_WEIGHT = 0.6, 3000
 """Clusters are of one voice if a Gaussian for each gains less than this many nats a frame. No cluster counts
 for more than MOST_WEIGHT frames, so that a speaker who says much does not hide one who says little."""
@@ -77,7 +76,7 @@ def cluster_if_mixed(scatters: Array, penalty: float = CLUSTER_PENALTY) -> Array
     BIC alone would split most speakers, since it detects ever smaller differences as the frames add up.
     The scatters are of speech frames alone.
     """
-    labels = cluster_scatters(scatters, WITHOUT_PAUSES * penalty)
+    labels = cluster_scatters(scatters, penalty)
     if not labels.any():
         return labels
     groups = np.zeros((labels.max() + 1, *scatters.shape[1:]))

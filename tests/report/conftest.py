@@ -36,6 +36,7 @@ def decoded():
                 {u.id: u.words for u in utterances},
                 {u.id: function(u) for u in utterances},
                 speakers=speakers,
+                verbatim=True,
             )
 
         final = scored(hear)
