@@ -60,7 +60,7 @@ def evaluate(config: Config, inputs: Inputs, context: RunContext) -> RunResult:
         ]
     screening = screen(config, inputs, train)
     train = screening.data
-    trained = fit(config, inputs, train)
+    trained = fit(config, inputs, train, screening.begin_on)
     ready = inputs.language.attach(replace(trained.system, decode=config.decode), train.utterances)
     ready = ready.noting(*screening.notes)
     graph = cache(lambda: Recogniser.of(ready).graph)  # compiled only if something is not cached

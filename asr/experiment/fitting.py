@@ -45,20 +45,27 @@ def timed(work: Callable[[], T]) -> tuple[T, float]:
     return result, max(0.0, time.perf_counter() - start - sum(compiling))
 
 
-def fit(config: Config, inputs: Inputs, data: Dataset) -> Fitted:
-    """Loads the last result that is cached, and computes only those after it."""
+def fit(config: Config, inputs: Inputs, data: Dataset, begin_on: Dataset | None = None) -> Fitted:
+    """Loads the last result that is cached, and computes only those after it.
+
+    With `begin_on`, the front-end and the first training stage learn from that, and the rest from `data`.
+    """
     for stage in (*config.frontend, *config.train, *config.adapters):
         register(type(stage))  # cached systems name their stages, and two plug-ins may use one name
     head, frames = Frontend.head_of(config.frontend, inputs.rate), frame_stages(config.frontend, inputs.rate)
     narrow, wide = ([stream.key for stream in head.beside(wide)] for wide in (False, True))
     code = _OWN_SOURCE, source_digest(with_first_pass.__module__), source_digest(codec.__name__)
     start = System(head, inputs.training_lexicon, inputs.language.text, fine_boundaries=True)
-    keys = [digest(head.key, narrow, data.key, start.lexicon.key, start.text.key, data.context.seed, code)]
+    early = begin_on or data
+    keys = [digest(head.key, narrow, early.key, start.lexicon.key, start.text.key, data.context.seed, code)]
     steps: list[tuple[str, Callable[[System], System]]] = []
-    modelled = data.originals() if config.corpus.train.copies == "frontend" else data
+    first, modelled = (
+        d.originals() if config.corpus.train.copies == "frontend" else d for d in (early, data)
+    )
     for stages, function, speech in (
-        (frames, _fit_frames, data),
-        (config.train, _train, modelled),
+        (frames, _fit_frames, early),
+        (config.train[:1], _train, first),
+        (config.train[1:], _train, modelled),
         (config.adapters, _fit_adapter, modelled),
     ):
         for stage in stages:
@@ -66,7 +73,7 @@ def fit(config: Config, inputs: Inputs, data: Dataset) -> Fitted:
             joined = wide if "projection" in stage.place().makes else []
             keys.append(digest(keys[-1], stage.key(), speech.key, joined))
             steps.append((stage.name, partial(function, stage, speech)))  # type: ignore[arg-type]
-        if function is _train and any(stage.place().adapter for stage in config.train):
+        if function is _train and any(stage.place().adapter for stage in stages):
             keys.append(digest(keys[-1], "first pass"))
             steps.append(("first-pass model", partial(with_first_pass, data=speech)))
 

@@ -39,13 +39,15 @@ class Screening:
     notes: tuple[Table, ...] = ()
     warnings: tuple[str, ...] = ()
     timings: Timings = ()
+    begin_on: Dataset | None = None
+    """What the first model was last trained on, if it need not be trained again: later stages replace it."""
 
 
 def screen(config: Config, inputs: Inputs, data: Dataset) -> Screening:
     """Judge each transcript with the config's first acoustic model. Copies go with their originals.
 
     If many are wrong, they have blurred that model, so it is trained without them and judges all again.
-    It is cached as in any training, so the stages after it begin from it if nothing more is dropped.
+    It is cached as in any training, so the stages after it begin from it if little more is dropped.
     """
     makers = [n for n, stage in enumerate(config.train, 1) if "model" in stage.place().makes]
     if not config.drop_misfits or not makers:
@@ -55,7 +57,7 @@ def screen(config: Config, inputs: Inputs, data: Dataset) -> Screening:
     utterances = judged.utterances
     wrong = np.zeros(len(utterances), bool)
     for _ in range(MOST_ROUNDS):
-        fitted, before = fit(first, inputs, kept), wrong
+        fitted, before, trained_on = fit(first, inputs, kept), wrong, kept
         misfits, taken = data.context.store.fetch(
             digest("misfits", fitted.key, judged.key, source_digest(__name__)),
             partial(timed, partial(measure_misfits, fitted.system, judged)),
@@ -70,10 +72,12 @@ def screen(config: Config, inputs: Inputs, data: Dataset) -> Screening:
             )
             log.warning("%s", warning)
             return Screening(data, warnings=(warning,), timings=(("transcript check", seconds),))
+        settled = np.mean(wrong != before) < SETTLED
+        begin_on = trained_on if settled and makers[0] == 1 < len(config.train) else None
         if (wrong != before).any():
-            seconds += sum(taken for _, taken in fitted.timings)
+            seconds += 0 if begin_on else sum(taken for _, taken in fitted.timings)
             kept = _without(data, {utterances[i].id for i in np.flatnonzero(wrong)})
-        if np.mean(wrong != before) < SETTLED:
+        if settled:
             break
     timings = (("transcript check", seconds),)
     if not wrong.any():
@@ -89,7 +93,7 @@ def screen(config: Config, inputs: Inputs, data: Dataset) -> Screening:
         f" a run lists them in {FILE}. `drop_misfits: false` keeps them"
     )
     log.warning("%s", warning)
-    return Screening(kept, tuple(skipped), (_table(dropped, values, limit),), (warning,), timings)
+    return Screening(kept, tuple(skipped), (_table(dropped, values, limit),), (warning,), timings, begin_on)
 
 
 def measure_misfits(system: System, data: Dataset) -> Array:

@@ -15,6 +15,7 @@ from asr.experiment.evaluation import evaluate, training_data
 from asr.experiment.screening import screen
 from asr.report.description import describe
 from asr.report.terminal import print_run
+from asr.system.dataset import Dataset
 from asr.training.flat_start import Monophone
 
 LEXICON = BUNDLED / "data/demo/lexicon.txt"
@@ -133,3 +134,12 @@ def test_check_describes_the_data(demo, tmp_path):
     assert any(f"the audio of {train[0].id} is also in the training set" in w for w in warnings)
     [untrained] = [warning for warning in warnings if "no training speech" in warning]
     assert "B (in boing), NG (in boing), OY (in boing);" in untrained
+
+
+def test_the_first_model_is_not_trained_again_for_a_few_misfits(small_config, context):
+    config, inputs, _ = asr.check(small_config)
+    one, *others = inputs.train.utterances
+    data = Dataset.of([replace(one, words=others[40].words), *others], context)
+    screening = screen(config, inputs, data)
+    assert one.id in {skipped.id for skipped in screening.skipped}
+    assert screening.begin_on is data
