@@ -13,7 +13,7 @@ from asr.text import fold
 def audit(inputs: Inputs) -> list[str]:
     """Warnings. Raises AsrError if the lexicon plainly suits neither corpus nor LM, or the LM is too big."""
     warnings, train = [], inputs.train.utterances
-    sets = {"train": inputs.train, **({"dev": inputs.dev} if inputs.dev else {}), **inputs.tests}
+    sets = inputs.sets
     lm, description = inputs.language.given and inputs.language.given.searched, Description(inputs)
     known = {fold(word) for word in lm.words} if lm else set()
     if lm is None or inputs.language.config.adds_train:

@@ -36,7 +36,7 @@ def classify_speech(config: Config, options: ClassifyOptions, context: RunContex
         name: Dataset.of(
             augmented(speech, "dev" if speech is inputs.dev else "test", inputs.train.utterances), context
         )
-        for name, speech in (({"dev": inputs.dev} if inputs.dev else {}) | inputs.tests).items()
+        for name, speech in inputs.scored_sets.items()
     }
     if not sets:
         raise AsrError("corpus: there is nothing to classify; add a dev or test set")

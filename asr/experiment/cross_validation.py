@@ -99,11 +99,10 @@ def _evaluate(config: Config, inputs: Inputs, context: RunContext) -> RunResult:
         del context.memories[oldest]
     run = evaluate(config, inputs, context)
     tuned = [name for name, speech in inputs.tests.items() if config.tunes and inputs.shared_with_dev(speech)]
-    sets = {"train": inputs.train, **({"dev": inputs.dev} if inputs.dev else {}), **inputs.tests}
     return replace(
         run,
         sets=run.sets | {name: replace(run.sets[name], tuned_on=True) for name in tuned},
-        skipped={name: run.skipped[name] + _untranscribed(speech) for name, speech in sets.items()},
+        skipped={name: run.skipped[name] + _untranscribed(speech) for name, speech in inputs.sets.items()},
     )
 
 

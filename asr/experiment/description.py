@@ -36,6 +36,10 @@ class Description:
         return Counter(word for u in self.inputs.train.utterances for word in u.words or ())
 
     @cached_property
+    def _training_pronunciations(self) -> Lexicon:
+        return self._lexicon_for(self._training_words)
+
+    @cached_property
     def _recognisable(self) -> Lexicon:
         """The pronunciations of the language model's words."""
         language = self.inputs.language
@@ -45,7 +49,7 @@ class Description:
     @cached_property
     def units(self) -> Counter[str]:
         """How often each phone or letter occurs in the training transcripts, by first pronunciations."""
-        lexicon, counts = self._lexicon_for(self._training_words), Counter[str]()
+        lexicon, counts = self._training_pronunciations, Counter[str]()
         for word, count in self._training_words.items():
             for entry in lexicon.lookup(word)[:1]:
                 for phone in entry.phones:
@@ -55,7 +59,7 @@ class Description:
     @cached_property
     def untrained(self) -> dict[str, list[str]]:
         """Each phone that no training word has, with the words of the language model that have it."""
-        trained, words = set(self._lexicon_for(self._training_words).phones), dict[str, list[str]]()
+        trained, words = set(self._training_pronunciations.phones), dict[str, list[str]]()
         for entry in self._recognisable.pronunciations:
             for phone in set(entry.phones) - trained - {SILENCE, GARBAGE}:
                 words.setdefault(phone, []).append(entry.word)
@@ -77,7 +81,7 @@ class Description:
     @cached_property
     def overlap(self) -> dict[str, dict[str, str]]:
         """For each dev and test set, the ids of its copies of training speech, with their originals'."""
-        sets = ({"dev": self.inputs.dev} if self.inputs.dev else {}) | self.inputs.tests
+        sets = self.inputs.scored_sets
         return {name: shared_speech(s.utterances, self.inputs.train.utterances) for name, s in sets.items()}
 
     def warnings(self) -> list[str]:

@@ -43,7 +43,7 @@ def training_data(inputs: Inputs, context: RunContext) -> Dataset:
 
 def evaluate(config: Config, inputs: Inputs, context: RunContext) -> RunResult:
     train = regrouped(training_data(inputs, context), config.speakers.train, config, inputs.rate)
-    sets = ({"dev": inputs.dev} if inputs.dev else {}) | inputs.tests
+    sets = inputs.scored_sets
     enrolment = None
     if config.speakers.enrol_seconds is not None:
         enrolment = Enrolment(config.speakers, inputs.language, inputs.training_lexicon)

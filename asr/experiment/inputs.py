@@ -54,8 +54,17 @@ class Inputs:
     """Of the words of the training text and the language model that the lexicon lacks."""
 
     def __repr__(self) -> str:
-        sets = {"train": self.train, "dev": self.dev, **self.tests}
-        return f"<Inputs: {', '.join(f'{name} {speech!r}' for name, speech in sets.items() if speech)}>"
+        return f"<Inputs: {', '.join(f'{name} {speech!r}' for name, speech in self.sets.items())}>"
+
+    @property
+    def scored_sets(self) -> dict[str, SpeechSet]:
+        """By name: dev, if there is one, and then the test sets."""
+        return ({"dev": self.dev} if self.dev else {}) | self.tests
+
+    @property
+    def sets(self) -> dict[str, SpeechSet]:
+        """The training set, and then the scored ones."""
+        return {"train": self.train} | self.scored_sets
 
     @cached_property
     def training_lexicon(self) -> Lexicon:

@@ -36,8 +36,7 @@ def run_repeats(job: Job, context: RunContext) -> RunResult:
 
 def train_once(job: Job, context: RunContext, need_model: bool) -> RunResult:
     run = cross_validate(job.config, job.inputs, context, need_model)
-    sets = {"train": job.inputs.train, "dev": job.inputs.dev, **job.inputs.tests}
-    changes = {name: speech.text_changes for name, speech in sets.items() if speech}
+    changes = {name: speech.text_changes for name, speech in job.inputs.sets.items()}
     return replace(run, warnings=[*job.warnings, *run.warnings], text_changes=changes)
 
 
